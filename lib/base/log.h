@@ -1,0 +1,14 @@
+/* One JSON object a line, on standard error. Whatever a message holds stays inside its string. */
+#pragma once
+
+#include "lib/base/status.h"
+
+/* Names the process in every later line. Call it before any thread starts. */
+void log_set_service(const char *name);
+
+PRINTF_LIKE(1) void log_info(const char *format, ...);
+PRINTF_LIKE(1) void log_warning(const char *format, ...);
+PRINTF_LIKE(1) void log_error(const char *format, ...);
+
+/* Consumes a status that has nobody to go back to. A failure is logged as a warning. */
+void log_failure(const char *while_doing, status result);

@@ -1,0 +1,21 @@
+/* Locks and waits. A zeroed mutex or condition is ready for use, and needs no destruction. */
+#pragma once
+
+#include <pthread.h>
+
+#include "lib/base/macros.h"
+
+/* Holds the mutex until the end of the enclosing block. */
+#define LOCK_SCOPE(mutex) SCOPED(pthread_mutex_unlock) pthread_mutex_t *held_ = mutex_lock(mutex)
+DEFINE_SCOPED(pthread_mutex_t, pthread_mutex_unlock)
+
+static inline pthread_mutex_t *mutex_lock(pthread_mutex_t *mutex) {
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+/* Waits for a signal, or until clock_steady_ms() reaches `until_ms`. It may wake early. */
+void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t until_ms);
+
+/* A joinable thread. `name`, of at most 15 bytes, shows in `top` and in debuggers. */
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);

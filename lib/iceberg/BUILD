@@ -1,0 +1,12 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "iceberg",
+    hdrs = ["table.h"],
+    deps = [
+        "//lib/base",
+        "//lib/proto",
+        "//protos/growler/format/v1:table",
+        "//protos/growler/v1:iceberg",
+    ],
+)

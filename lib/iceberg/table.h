@@ -1,0 +1,82 @@
+/* Iceberg table metadata: typed, immutable, and shared between versions and threads.
+ * Nothing here reads a clock, draws a random number or does I/O.
+ *
+ * A `table_metadata` is a shared block (memory.h). Functions that make one put a reference in the
+ * caller's arena; shared_retain keeps it longer. */
+#pragma once
+
+#include "lib/base/properties.h"
+#include "lib/base/uuid.h"
+#include "protos/growler/format/v1/table.pb-c.h"
+#include "protos/growler/v1/iceberg.pb-c.h"
+
+typedef struct table_metadata table_metadata;
+
+typedef enum { SNAPSHOTS_ALL, SNAPSHOTS_REFERENCED } snapshot_choice;
+
+/* Reads a metadata.json, gzipped or not. INVALID_ARGUMENT names the field at fault. */
+MUST_USE status table_metadata_parse(arena *memory, slice file, const table_metadata **out);
+/* Appends its JSON. The bytes are the same whether it was planned, replayed or restored. */
+void table_metadata_render(const table_metadata *table, snapshot_choice snapshots, buffer *out);
+/* For a gRPC reply. It may point into `table`, which the arena then holds. */
+ApiTableMetadata *table_metadata_describe(arena *memory, const table_metadata *table,
+                                          snapshot_choice snapshots);
+
+/* These borrow from the table. */
+uuid table_metadata_uuid(const table_metadata *table);
+const char *table_metadata_location(const table_metadata *table);
+/* NULL if it isn't set. */
+const char *table_metadata_property(const table_metadata *table, const char *key);
+
+/* What a change takes from outside. */
+typedef struct {
+    int64_t now_ms;
+    /* Random. Whatever the change must invent, such as a new table's UUID, is derived from it. */
+    uuid seed;
+    /* For a new table that names no location. */
+    const char *default_location;
+    /* The base's metadata.json, or NULL if there is no base. */
+    const char *previous_file;
+    /* Whether that file exists. If so it joins `metadata-log`; if not, the log is emptied, since
+     * readers open what it lists and a gap would mislead them. */
+    bool previous_file_exists;
+} table_context;
+
+/* A new table, with fresh column, spec and order ids. */
+MUST_USE status table_create(arena *memory, const ApiTableDefinition *definition,
+                             const table_context *context, const table_metadata **out);
+
+/* Whether one of them asserts that the table does not exist. */
+bool table_requirements_create(ApiTableRequirement *const *requirements, size_t count);
+/* `base` is NULL for a table that does not exist. Fails with REQUIREMENT_FAILED. */
+MUST_USE status table_check_requirements(const table_metadata *base,
+                                         ApiTableRequirement *const *requirements, size_t count);
+
+typedef struct {
+    const table_metadata *next; /* The base itself if the updates changed nothing. */
+    /* What turns the base into `next`. NULL if nothing changed, or if there was no base. */
+    StoredMetadataDelta *delta;
+    /* Files that fell off `metadata-log`, if the table asks for those to be deleted. */
+    text_list expired_files;
+} table_plan;
+
+/* Applies updates in order and validates the result. With no base, they build a table from nothing,
+ * keeping the ids that they give: the commit that follows a staged create.
+ * A stale sequence number or row id is REQUIREMENT_FAILED; other faults are INVALID_ARGUMENT. */
+MUST_USE status table_update(arena *memory, const table_metadata *base,
+                             ApiTableUpdate *const *updates, size_t count,
+                             const table_context *context, table_plan *out);
+
+/* Replays a plan's delta, at the cost of the change and not of the table. `previous_file` is as in
+ * the plan's context. A delta that doesn't fit the base is STORE_DAMAGED. */
+MUST_USE status table_replay(arena *memory, const table_metadata *base, const char *previous_file,
+                             const StoredMetadataDelta *delta, const table_metadata **out);
+
+typedef enum { CODEC_STRUCTURAL, CODEC_GZIP } metadata_codec;
+
+/* The whole metadata as it is stored. It may point into `table`, which the arena then holds. */
+StoredFullMetadata *table_metadata_store(arena *memory, const table_metadata *table,
+                                         metadata_codec codec);
+/* Follows the stored codec. Fails with STORE_DAMAGED. */
+MUST_USE status table_metadata_restore(arena *memory, const StoredFullMetadata *stored,
+                                       const table_metadata **out);

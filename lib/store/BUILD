@@ -1,0 +1,35 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "location",
+    srcs = [
+        "layout.c",
+        "location.c",
+    ],
+    hdrs = [
+        "layout.h",
+        "location.h",
+    ],
+    deps = ["//lib/base"],
+)
+
+cc_library(
+    name = "object",
+    hdrs = ["object.h"],
+    deps = ["//lib/base"],
+)
+
+cc_library(
+    name = "store",
+    srcs = [
+        "backend.h",
+        "folder.c",
+        "store.c",
+    ],
+    hdrs = ["store.h"],
+    deps = [
+        ":location",
+        ":object",
+        "//lib/base",
+    ],
+)

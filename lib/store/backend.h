@@ -1,0 +1,18 @@
+/* What a storage system implements. Each is one file, and one row of the table in store.c. */
+#pragma once
+
+#include "lib/store/store.h"
+
+/* As the functions of store.h, which parse the location and put it before every message. */
+typedef struct {
+    const char *scheme;
+    store_traits traits;
+    status (*read)(const store_access *access, location place, read_request request, arena *memory,
+                   read_result *out);
+    write_result (*write)(const store_access *access, location place, write_request request);
+    status (*remove)(const store_access *access, location place);
+    status (*list)(const store_access *access, location folder, size_t count_max, arena *memory,
+                   text_list *out);
+} store_backend;
+
+extern const store_backend folder_backend;

@@ -1,0 +1,76 @@
+#include "lib/store/layout.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Resolves the part of an absolute path that exists, and keeps the rest. */
+static const char *real_path(arena *memory, const char *path) {
+    char *existing = arena_text(memory, path);
+    for (char *cut = existing + strlen(existing); cut > existing; cut = strrchr(existing, '/')) {
+        *cut = '\0';
+        char *real = realpath(existing, NULL);
+        if (real != NULL) {
+            arena_defer(memory, free, real);
+            return arena_printf(memory, "%s%s", text_equal(real, "/") ? "" : real,
+                                path + (cut - existing));
+        }
+    }
+    return path;
+}
+
+static status resolve(arena *memory, const char *url, location *out) {
+    TRY(location_parse(memory, url, out));
+    if (text_equal(out->scheme, "file")) {
+        out->path = real_path(memory, out->path);
+    }
+    return OK;
+}
+
+status layout_store_url(arena *memory, const char *typed, const char **out) {
+    REQUIRE(!text_is_empty(typed), INVALID_ARGUMENT, "the store's location is empty");
+    REQUIRE(text_is_valid(slice_of_text(typed)), INVALID_ARGUMENT,
+            "the store's location is not UTF-8: %s", typed);
+    if (typed[0] != '/' && strstr(typed, ":/") == NULL) {
+        char *here = realpath(".", NULL);
+        REQUIRE(here != NULL, MISCONFIGURED, "cannot find the current folder: %s", strerror(errno));
+        typed = location_join(memory, arena_defer(memory, free, here), typed);
+    }
+    location place;
+    TRY(resolve(memory, typed[0] == '/' ? real_path(memory, typed) : typed, &place));
+    *out = location_format(memory, place);
+    return OK;
+}
+
+const char *layout_registry(arena *memory, const char *store_url) {
+    return location_join(memory, store_url, "registry");
+}
+
+const char *layout_catalogs(arena *memory, const char *store_url) {
+    return location_join(memory, store_url, "catalogs");
+}
+
+const char *layout_root(arena *memory, const char *store_url, uuid catalog) {
+    return arena_printf(memory, "%s/%s/root", layout_catalogs(memory, store_url),
+                        uuid_format(catalog).text);
+}
+
+const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog) {
+    return arena_printf(memory, "%s/%s", location_join(memory, store_url, "warehouse"),
+                        uuid_format(catalog).text);
+}
+
+status layout_check_outside_state(const char *store_url, const char *url) {
+    SCOPED(arena_release) arena scratch = {0};
+    location wanted;
+    TRY(resolve(&scratch, url, &wanted));
+    const char *reserved[] = {layout_registry(&scratch, store_url),
+                              layout_catalogs(&scratch, store_url)};
+    for (size_t i = 0; i < COUNT_OF(reserved); i++) {
+        location state;
+        TRY(resolve(&scratch, reserved[i], &state));
+        REQUIRE(!location_overlaps(state, wanted), INVALID_ARGUMENT,
+                "Invalid location `%s`: it overlaps the catalog's own state at %s", url,
+                reserved[i]);
+    }
+    return OK;
+}

@@ -1,0 +1,19 @@
+/* Where things are within a state store. */
+#pragma once
+
+#include "lib/base/uuid.h"
+#include "lib/store/location.h"
+
+/* The URL of the store that `--store` names. A folder's path is made absolute, with its symbolic
+ * links resolved, so that every process spells it alike. It need not exist yet. */
+MUST_USE status layout_store_url(arena *memory, const char *typed, const char **out);
+
+const char *layout_registry(arena *memory, const char *store_url);
+const char *layout_catalogs(arena *memory, const char *store_url);
+const char *layout_root(arena *memory, const char *store_url, uuid catalog);
+/* Where the tables of a catalog that names no warehouse go. */
+const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog);
+
+/* INVALID_ARGUMENT if `url` is, holds or lies within the registry or the catalogs' folder, by any
+ * spelling or symbolic link. Engines delete what they don't know under a table's location. */
+MUST_USE status layout_check_outside_state(const char *store_url, const char *url);

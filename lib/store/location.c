@@ -1,0 +1,103 @@
+#include "lib/store/location.h"
+
+#include <ctype.h>
+
+static const struct {
+    const char *alias;
+    const char *scheme;
+} aliases[] = {
+    {"s3a", "s3"},     {"s3n", "s3"},    {"gcs", "gs"},
+    {"abfss", "abfs"}, {"wasb", "abfs"}, {"wasbs", "abfs"},
+};
+
+static const char *canonical_scheme(arena *memory, slice spelt) {
+    char *scheme = arena_text_from(memory, spelt);
+    for (char *at = scheme; *at != '\0'; at++) {
+        *at = (char)tolower((uint8_t)*at);
+    }
+    for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+        if (text_equal(scheme, aliases[i].alias)) {
+            return aliases[i].scheme;
+        }
+    }
+    return scheme;
+}
+
+/* A file system ignores empty segments; in an object's key they count. */
+static status parse_path(arena *memory, const char *path, bool is_file, const char **out) {
+    text_list segments = text_split(memory, path, '/');
+    size_t kept = 0;
+    for (size_t i = 0; i < segments.count; i++) {
+        const char *segment = segments.items[i];
+        REQUIRE(!text_equal(segment, ".") && !text_equal(segment, ".."), INVALID_ARGUMENT,
+                "it has a `%s` segment", segment);
+        if (i == 0 || !is_file || segment[0] != '\0') {
+            segments.items[kept++] = segment;
+        }
+    }
+    while (kept > 0 && segments.items[kept - 1][0] == '\0') {
+        kept--;
+    }
+    *out = text_join(memory, (text_list){segments.items, kept}, "/");
+    return OK;
+}
+
+static status parse(arena *memory, const char *text, location *out) {
+    REQUIRE(strlen(text) <= LOCATION_BYTES_MAX, LIMIT_EXCEEDED,
+            "it is longer than the limit of %d bytes", LOCATION_BYTES_MAX);
+    REQUIRE(!text_has_control(text), INVALID_ARGUMENT, "it holds a control character");
+    *out = (location){.scheme = "file", .authority = ""};
+    const char *rest = text;
+    if (text[0] != '/') {
+        size_t length =
+            strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-.");
+        REQUIRE(length > 0 && text_starts_with(text + length, ":/"), INVALID_ARGUMENT,
+                "it is neither a URL, such as s3://bucket/prefix, nor an absolute path");
+        out->scheme = canonical_scheme(memory, (slice){(const uint8_t *)text, length});
+        rest = text + length + 1;
+        if (text_starts_with(rest, "//")) {
+            length = strcspn(rest + 2, "/");
+            out->authority = arena_text_from(memory, (slice){(const uint8_t *)rest + 2, length});
+            rest += 2 + length;
+        }
+    }
+    bool is_file = text_equal(out->scheme, "file");
+    if (is_file && text_equal_ignoring_case(out->authority, "localhost")) {
+        out->authority = "";
+    }
+    REQUIRE(!is_file || out->authority[0] == '\0', INVALID_ARGUMENT,
+            "it names the host `%s`; a local folder is written file:///path", out->authority);
+    REQUIRE(is_file || out->authority[0] != '\0' || text_equal(out->scheme, "hdfs"),
+            INVALID_ARGUMENT, "it names no bucket");
+    return parse_path(memory, rest, is_file, &out->path);
+}
+
+status location_parse(arena *memory, const char *text, location *out) {
+    return status_wrap(parse(memory, text, out), "Invalid location `%s`", text);
+}
+
+const char *location_format(arena *memory, location place) {
+    return arena_printf(memory, "%s://%s%s", place.scheme, place.authority, place.path);
+}
+
+bool location_contains(location outer, location inner) {
+    if (!text_equal(outer.scheme, inner.scheme) ||
+        !text_equal_ignoring_case(outer.authority, inner.authority) ||
+        !text_starts_with(inner.path, outer.path)) {
+        return false;
+    }
+    char next = inner.path[strlen(outer.path)];
+    return next == '\0' || next == '/';
+}
+
+bool location_overlaps(location left, location right) {
+    return location_contains(left, right) || location_contains(right, left);
+}
+
+const char *location_join(arena *memory, const char *folder, const char *name) {
+    size_t length = strlen(folder);
+    while (length > 0 && folder[length - 1] == '/') {
+        length--;
+    }
+    return arena_printf(memory, "%.*s/%s", (int)length, folder, name);
+}

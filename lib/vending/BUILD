@@ -1,0 +1,7 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "vending",
+    hdrs = ["vending.h"],
+    deps = ["//lib/base"],
+)

@@ -1,0 +1,54 @@
+/* What the catalog asks about credentials. No secret is opened on this side of the vendor. */
+#pragma once
+
+#include "lib/base/call.h"
+#include "lib/base/properties.h"
+
+/* Declared in lib/store/store.h too. `cloud_client_new` connects to nothing until it is used.
+ * `vendor_address` may be NULL: whatever then needs the vendor fails and says so. */
+typedef struct cloud_client cloud_client;
+MUST_USE cloud_client *cloud_client_new(const char *vendor_address, const char *service_token);
+void cloud_client_free(cloud_client *cloud);
+DEFINE_SCOPED(cloud_client, cloud_client_free)
+
+/* Checks a catalog's `credential-providers` and its providers' properties. Names the one at fault.
+ */
+MUST_USE status vending_check_properties(properties catalog);
+
+/* The properties without the secret ones, sealed or not: what a reply may show. */
+properties vending_public_properties(arena *memory, properties catalog);
+
+/* `next`, with each secret that is still in clear sealed to the vendor's key, for this catalog.
+ * Calls the vendor only if there is one. A sealed value that `next` keeps from `previous` while
+ * changing what it is bound to (endpoint, region, role) is refused: it must be sent again. */
+MUST_USE status vending_seal_properties(cloud_client *cloud, const call *caller, arena *memory,
+                                        const char *catalog_uuid, properties previous,
+                                        properties next, properties *out);
+
+typedef struct {
+    const char *catalog_uuid;
+    properties catalog_properties;
+    const char *principal;
+    text_list locations; /* The table's own first, then its write paths. */
+    bool may_write;
+} vending_scope;
+
+typedef struct {
+    const char *type;      /* The provider, such as "s3-token". NULL if there is no credential. */
+    const char *prefix;    /* Where it applies. */
+    properties config;     /* Under Iceberg's FileIO names, such as `s3.access-key-id`. */
+    int64_t expires_at_ms; /* 0 for never. */
+    /* The FileIO property that takes the refresh endpoint, or NULL. */
+    const char *refresh_key;
+} vended_credential;
+
+/* One short-lived credential for the scope. There is none, and the vendor is not called, for a
+ * local location or with `credential-providers=none`. A scheme that no provider claims, or a
+ * provider that fails, is CREDENTIALS_UNAVAILABLE; a location that a policy can't hold is
+ * INVALID_ARGUMENT. */
+MUST_USE status vending_get_credential(cloud_client *cloud, const call *caller, arena *memory,
+                                       const vending_scope *scope, vended_credential *out);
+
+/* FileIO settings that are no secret and that a client needs for this location, with or without a
+ * credential: `s3.endpoint`, `s3.path-style-access`, `client.region`. From the properties alone. */
+properties vending_client_config(arena *memory, properties catalog, const char *url);
