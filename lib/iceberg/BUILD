@@ -10,3 +10,13 @@ cc_library(
         "//protos/growler/v1:iceberg",
     ],
 )
+
+cc_library(
+    name = "manifest_list",
+    hdrs = ["manifest_list.h"],
+    deps = [
+        "//lib/base",
+        "//lib/proto",
+        "//protos/growler/v1:manifest",
+    ],
+)
