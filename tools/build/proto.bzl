@@ -47,6 +47,8 @@ def c_proto_library(name, deps = []):
         name = name,
         srcs = [code],
         hdrs = [header],
+        # protobuf-c initialises a oneof that begins with bytes as {0}.
+        copts = ["-Wno-missing-braces"],
         linkopts = ["-lprotobuf-c"],
         deps = deps,
     )
