@@ -1,0 +1,25 @@
+/* Blocking gRPC calls that deal in bytes. typed.h adds protobuf-c messages. Thread-safe. */
+#pragma once
+
+#include "lib/base/base.h"
+#include "lib/base/call.h"
+
+typedef struct rpc_channel rpc_channel;
+
+/* `address` is "host:port". It connects on first use, and again within 200 ms of a peer's restart.
+ * `service_token`, which may be NULL, goes with every call. Both are copied. */
+MUST_USE rpc_channel *rpc_channel_new(const char *address, const char *service_token);
+/* No call may be in flight. */
+void rpc_channel_free(rpc_channel *channel);
+DEFINE_SCOPED(rpc_channel, rpc_channel_free)
+
+/* `path` is "/growler.v1.VendorService/Sign". A failure has the reason and message that the peer
+ * gave. A peer that can't be reached, or that goes away, is SERVICE_UNAVAILABLE. After that,
+ * CANCELLED or DEADLINE_EXCEEDED, the peer may still have acted on the request. */
+MUST_USE status rpc_call(rpc_channel *channel, const call *caller, const char *path, slice request,
+                         arena *memory, slice *reply);
+
+/* Passes each reply of a stream to `receive`, whose failure ends the call and is returned. */
+MUST_USE status rpc_call_stream(rpc_channel *channel, const call *caller, const char *path,
+                                slice request, status (*receive)(void *context, slice reply),
+                                void *context);
