@@ -2,9 +2,10 @@ package(default_visibility = ["//visibility:public"])
 
 cc_library(
     name = "iceberg",
-    hdrs = ["table.h"],
+    hdrs = ["schema.h", "table.h", "table_json.h"],
     deps = [
         "//lib/base",
+        "//lib/json",
         "//lib/proto",
         "//protos/growler/format/v1:table",
         "//protos/growler/v1:iceberg",
@@ -16,6 +17,7 @@ cc_library(
     hdrs = ["manifest_list.h"],
     deps = [
         "//lib/base",
+        "//lib/json",
         "//lib/proto",
         "//protos/growler/v1:manifest",
     ],

@@ -1,0 +1,105 @@
+#include "lib/json/json.h"
+
+static bool needs_escape(uint8_t byte) {
+    return byte < ' ' || byte == '"' || byte == '\\';
+}
+
+void json_append_text(buffer *out, const char *text) {
+    buffer_append_byte(out, '"');
+    const uint8_t *at = (const uint8_t *)text;
+    while (*at != '\0') {
+        size_t plain = 0;
+        while (!needs_escape(at[plain])) {
+            plain++;
+        }
+        buffer_append(out, (slice){at, plain});
+        at += plain;
+        if (*at >= ' ') {
+            buffer_append_byte(out, '\\');
+            buffer_append_byte(out, *at++);
+        } else if (*at != '\0') {
+            buffer_printf(out, "\\u%04x", *at++);
+        }
+    }
+    buffer_append_byte(out, '"');
+}
+
+/* Without printf, which would be most of the cost of rendering a long log. */
+void json_append_int(buffer *out, int64_t number) {
+    uint8_t digits[sizeof("-9223372036854775808")];
+    size_t start = sizeof(digits);
+    uint64_t magnitude = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    do {
+        digits[--start] = (uint8_t)('0' + magnitude % 10);
+        magnitude /= 10;
+    } while (magnitude > 0);
+    if (number < 0) {
+        digits[--start] = '-';
+    }
+    buffer_append(out, (slice){digits + start, sizeof(digits) - start});
+}
+
+void json_append_texts(buffer *out, text_list texts) {
+    buffer_append_byte(out, '[');
+    for (size_t i = 0; i < texts.count; i++) {
+        json_append_separator(out);
+        json_append_text(out, texts.items[i]);
+    }
+    buffer_append_byte(out, ']');
+}
+
+void json_append_int32s(buffer *out, const int32_t *items, size_t count) {
+    buffer_append_byte(out, '[');
+    for (size_t i = 0; i < count; i++) {
+        json_append_separator(out);
+        json_append_int(out, items[i]);
+    }
+    buffer_append_byte(out, ']');
+}
+
+void json_append_properties(buffer *out, properties all) {
+    buffer_append_byte(out, '{');
+    for (size_t i = 0; i < all.count; i++) {
+        json_append_text_member(out, all.items[i].key, all.items[i].value);
+    }
+    buffer_append_byte(out, '}');
+}
+
+static int append_piece(const char *piece, size_t size, void *out) {
+    buffer_append(out, (slice){(const uint8_t *)piece, size});
+    return 0;
+}
+
+void json_append_value(buffer *out, const json_t *value) {
+    int result = json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_ENCODE_ANY);
+    ASSERT(result == 0);
+}
+
+void json_append_separator(buffer *out) {
+    ASSERT(out->size > 0);
+    uint8_t last = out->data[out->size - 1];
+    if (last != '{' && last != '[') {
+        buffer_append_byte(out, ',');
+    }
+}
+
+void json_append_key(buffer *out, const char *name) {
+    json_append_separator(out);
+    json_append_text(out, name);
+    buffer_append_byte(out, ':');
+}
+
+void json_append_text_member(buffer *out, const char *name, const char *text) {
+    json_append_key(out, name);
+    json_append_text(out, text);
+}
+
+void json_append_int_member(buffer *out, const char *name, int64_t number) {
+    json_append_key(out, name);
+    json_append_int(out, number);
+}
+
+void json_append_bool_member(buffer *out, const char *name, bool value) {
+    json_append_key(out, name);
+    buffer_append_text(out, value ? "true" : "false");
+}
