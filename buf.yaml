@@ -1,0 +1,10 @@
+version: v2
+modules:
+  - path: protos
+lint:
+  use:
+    - STANDARD
+  # Standard services keep the names that their clients know.
+  ignore:
+    - protos/google
+    - protos/grpc
