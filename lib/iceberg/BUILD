@@ -14,11 +14,30 @@ cc_library(
 
 cc_library(
     name = "manifest_list",
+    srcs = [
+        "manifest_avro.c",
+        "manifest_list.c",
+    ],
     hdrs = ["manifest_list.h"],
     deps = [
+        "//lib/avro",
         "//lib/base",
         "//lib/json",
         "//lib/proto",
         "//protos/growler/v1:manifest",
+    ],
+)
+
+cc_library(
+    name = "view",
+    hdrs = [
+        "view.h",
+        "view_json.h",
+    ],
+    deps = [
+        "//lib/base",
+        "//lib/json",
+        "//lib/proto",
+        "//protos/growler/v1:view",
     ],
 )

@@ -5,3 +5,8 @@ package(default_visibility = ["//visibility:public"])
 c_proto_library(name = "iceberg")
 
 c_proto_library(name = "manifest")
+
+c_proto_library(
+    name = "view",
+    deps = [":iceberg"],
+)
