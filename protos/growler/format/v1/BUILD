@@ -3,3 +3,13 @@ load("//tools/build:proto.bzl", "c_proto_library")
 package(default_visibility = ["//visibility:public"])
 
 c_proto_library(name = "table")
+
+c_proto_library(name = "directory")
+
+c_proto_library(
+    name = "journal",
+    deps = [
+        ":directory",
+        ":table",
+    ],
+)
