@@ -33,6 +33,7 @@ typedef enum {
     X(TABLE_NOT_FOUND, NOT_FOUND)              \
     X(VIEW_NOT_FOUND, NOT_FOUND)               \
     X(FILE_NOT_FOUND, NOT_FOUND)               \
+    X(SERVICE_NOT_FOUND, NOT_FOUND)            \
     X(ALREADY_EXISTS, ALREADY_EXISTS)          \
     X(NOT_EMPTY, FAILED_PRECONDITION)          \
     X(MISCONFIGURED, FAILED_PRECONDITION)      \
