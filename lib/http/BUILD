@@ -8,7 +8,9 @@ cc_library(
 
 cc_library(
     name = "server",
+    srcs = ["server.c"],
     hdrs = ["server.h"],
+    linkopts = ["-lmicrohttpd"],
     visibility = ["//visibility:public"],
     deps = [
         ":uri",

@@ -1,7 +1,7 @@
 /* An HTTP server on 127.0.0.1. The handler is a blocking function, run on a worker.
  *
  * It answers /healthz and /readyz itself. So that no web page can drive it, it refuses a request
- * whose Host or Origin names anything but this machine. */
+ * whose Host is not this machine, or whose Origin is not this server. */
 #pragma once
 
 #include "lib/base/base.h"
@@ -59,7 +59,7 @@ typedef struct {
 } http_server_options;
 
 MUST_USE status http_server_serve(http_server *server, http_server_options options);
-/* Stops accepting requests, without waiting. */
+/* From here on, requests get 503 and /readyz fails. It does not wait. */
 void http_server_drain(http_server *server);
 /* Drains, lets requests finish until clock_steady_ms() reaches `until_ms`, cancels the rest, waits
  * for their handlers and frees the server. */

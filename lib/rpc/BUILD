@@ -1,19 +1,54 @@
+load("//tools/build:descriptors.bzl", "c_descriptor_set")
+
 package(default_visibility = ["//visibility:public"])
 
 cc_library(
     name = "rpc",
+    srcs = [
+        "client.c",
+        "core.c",
+        "core.h",
+        "exchange.c",
+        "health.c",
+        "reflection.c",
+        "server.c",
+        "server_private.h",
+    ],
     hdrs = [
         "client.h",
         "server.h",
     ],
-    deps = ["//lib/service:serving"],
+    linkopts = [
+        "-lgrpc",
+        "-lgpr",
+    ],
+    deps = [
+        ":standard_descriptors",
+        "//lib/proto",
+        "//lib/service:serving",
+        "//protos/google/rpc:error_details",
+        "//protos/google/rpc:status",
+        "//protos/grpc/health/v1:health",
+        "//protos/grpc/outline/v1:outline",
+        "//protos/grpc/reflection/v1:reflection",
+    ],
 )
 
 cc_library(
     name = "typed",
+    srcs = ["typed.c"],
     hdrs = ["typed.h"],
     deps = [
         ":rpc",
         "//lib/proto",
     ],
+)
+
+c_descriptor_set(
+    name = "standard_descriptors",
+    protos = [
+        "//protos/grpc/health/v1:health",
+        "//protos/grpc/reflection/v1alpha:reflection",
+    ],
+    visibility = ["//visibility:private"],
 )

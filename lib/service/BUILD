@@ -2,6 +2,7 @@ package(default_visibility = ["//visibility:public"])
 
 cc_library(
     name = "flags",
+    srcs = ["flags.c"],
     hdrs = [
         "flags.h",
         "version.h",
@@ -11,7 +12,12 @@ cc_library(
 
 cc_library(
     name = "serving",
+    srcs = [
+        "listener.c",
+        "pool.c",
+    ],
     hdrs = [
+        "listener.h",
         "pool.h",
         "readiness.h",
     ],
@@ -20,6 +26,7 @@ cc_library(
 
 cc_library(
     name = "service",
+    srcs = ["service.c"],
     hdrs = ["service.h"],
     deps = [
         ":flags",

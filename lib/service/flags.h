@@ -13,10 +13,11 @@ typedef struct {
     const char *name;        /* Without the dashes. */
     const char *placeholder; /* Stands for the value in the help. NULL for a boolean. */
     const char *help;
-    /* Exactly one of these is set. What it points to beforehand is the default. */
+    /* Exactly one of these is set. What it points to beforehand is the default, which the help
+     * shows unless it is empty, negative or false. */
     const char **text;
     int64_t *integer;
-    int *port;     /* 0 to 65535. A negative default means "not given", and is not shown. */
+    int *port;     /* 0 to 65535. */
     bool *boolean; /* `--name`, `--name=true` or `--name=false`. */
     bool required; /* For a text with no default. */
 } flag;
@@ -38,7 +39,7 @@ typedef struct {
 typedef struct {
     bool wants_help;
     bool wants_version;
-    text_list operands; /* The words that are not flags, and all that follow `--`. */
+    text_list operands; /* The words that are not flags, and all after `--`. A NULL follows. */
 } flags_result;
 
 enum { EXIT_USAGE = 2 };

@@ -1,0 +1,376 @@
+/* libmicrohttpd's one thread reads and writes every connection. While a worker has a request, its
+ * connection is suspended, and nothing else touches the exchange but to cancel it. */
+#include "lib/http/server.h"
+
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/http/uri.h"
+#include "lib/service/listener.h"
+
+enum {
+    HANDLER_DEADLINE_MS = 30000,
+    SILENCE_MAX_SECONDS = 60,
+    UPLOAD_MAX_MS = 60000,
+    /* For the replies of handlers that were cancelled at a stop. */
+    LAST_REPLIES_MS = 200,
+    CONNECTIONS_MAX = 4096,
+};
+#define CONNECTION_BYTES (64 * KIB) /* Bounds a request's line and headers. */
+#define ALL_BODIES_BYTES_MAX (512 * MIB)
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
+typedef struct exchange {
+    http_server_request request; /* First, so that a handler's request leads back here. */
+    http_server_reply reply;
+    call call;
+    arena memory;
+    buffer body;
+    const char *query;
+    http_server *server;
+    struct MHD_Connection *connection;
+    enum { AWAITING_HEADERS, RECEIVING, ANSWERED } phase;
+    pool_job job;
+    bool dispatched;
+    LIST_ENTRY(exchange) link;
+} exchange;
+
+struct http_server {
+    listener socket;
+    struct MHD_Daemon *daemon;
+    http_server_options options;
+    size_t body_bytes; /* Of all requests. Only the daemon's thread uses it. */
+    atomic_bool draining;
+
+    pthread_mutex_t mutex; /* Guards what follows. */
+    pthread_cond_t changed;
+    LIST_HEAD(, exchange) dispatched; /* Until their replies have been sent. */
+    size_t suspended;
+};
+
+const char *http_server_header(const http_server_request *request, const char *name) {
+    return MHD_lookup_connection_value(((const exchange *)request)->connection, MHD_HEADER_KIND,
+                                       name);
+}
+
+void http_server_add_header(const http_server_request *request, http_server_reply *reply,
+                            const char *name, const char *value) {
+    ARENA_PUSH(request->memory, reply->headers, reply->header_count, (property){name, value});
+}
+
+static void answer_text(exchange *self, int code, const char *text) {
+    self->phase = ANSWERED;
+    self->reply.code = code;
+    self->reply.content_type = PLAIN_TEXT;
+    self->reply.body = slice_of_text(arena_printf(&self->memory, "%s\n", text));
+}
+
+static int refusal_code(reason why) {
+    switch (why) {
+    case REASON_INVALID_ARGUMENT:
+        return MHD_HTTP_BAD_REQUEST;
+    case REASON_PERMISSION_DENIED:
+        return MHD_HTTP_FORBIDDEN;
+    case REASON_LIMIT_EXCEEDED:
+        return MHD_HTTP_CONTENT_TOO_LARGE;
+    default:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    }
+}
+
+/* Consumes the status, and answers with it if it is a failure. */
+static bool refused(exchange *self, status why) {
+    if (!failed(why)) {
+        return false;
+    }
+    arena_defer(&self->memory, free, why.message);
+    answer_text(self, refusal_code(why.reason), why.message);
+    if (self->reply.code == MHD_HTTP_SERVICE_UNAVAILABLE) {
+        http_server_add_header(&self->request, &self->reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    }
+    const http_routes *routes = &self->server->options.routes;
+    if (routes->render_refusal != NULL) {
+        routes->render_refusal(routes->context, &self->request, why, &self->reply);
+    }
+    return true;
+}
+
+static bool is_this_machine(const char *host) {
+    static const char *const names[] = {"localhost", "localhost.", "127.0.0.1", "[::1]"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t length = strlen(names[i]);
+        if (strncasecmp(host, names[i], length) != 0) {
+            continue;
+        }
+        const char *port = host + length;
+        if (port[0] == '\0' || (port[0] == ':' && port[1 + strspn(port + 1, "0123456789")] == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Host gives away a page that has pointed its own name at this machine, and Origin any other. */
+static status check_sender(exchange *self) {
+    const char *host = http_server_header(&self->request, MHD_HTTP_HEADER_HOST);
+    const char *origin = http_server_header(&self->request, MHD_HTTP_HEADER_ORIGIN);
+    host = host == NULL ? "localhost" : text_trim(&self->memory, host);
+    REQUIRE(is_this_machine(host), PERMISSION_DENIED,
+            "the Host `%s` is refused: address this server as localhost or 127.0.0.1", host);
+    REQUIRE(origin == NULL ||
+                text_equal_ignoring_case(origin, arena_printf(&self->memory, "http://%s", host)),
+            PERMISSION_DENIED, "the Origin `%s` is refused: web pages may not call this server",
+            origin);
+    return OK;
+}
+
+static status check_body_size(size_t size) {
+    REQUIRE(size <= HTTP_SERVER_BODY_BYTES_MAX, LIMIT_EXCEEDED,
+            "the request's body is larger than the limit of %zu MiB",
+            HTTP_SERVER_BODY_BYTES_MAX / MIB);
+    return OK;
+}
+
+static status check_headers(exchange *self) {
+    TRY(check_sender(self));
+    const char *length = http_server_header(&self->request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return length == NULL ? OK : check_body_size(strtoull(length, NULL, 10));
+}
+
+static status append_body(exchange *self, slice bytes) {
+    TRY(check_body_size(self->body.size + bytes.size));
+    REQUIRE(self->server->body_bytes + bytes.size <= ALL_BODIES_BYTES_MAX, OVERLOADED,
+            "the server is overloaded with large requests; try again");
+    buffer_append(&self->body, bytes);
+    self->server->body_bytes += bytes.size;
+    return OK;
+}
+
+static status check_serving(const http_server *server) {
+    REQUIRE(!atomic_load(&server->draining), SERVICE_UNAVAILABLE, "the server is stopping");
+    return OK;
+}
+
+static bool is_probe(const exchange *self, const char *path) {
+    const http_server_request *request = &self->request;
+    if (!text_starts_with(request->path, path)) {
+        return false;
+    }
+    const char *rest = request->path + strlen(path);
+    return (text_is_empty(rest) || text_equal(rest, "/")) &&
+           (text_equal(request->method, "GET") || text_equal(request->method, "HEAD"));
+}
+
+static void answer_readiness(exchange *self) {
+    SCOPED(status_release) status ready = check_serving(self->server);
+    if (!failed(ready)) {
+        ready = readiness_check(self->server->options.ready);
+    }
+    if (failed(ready)) {
+        answer_text(self, MHD_HTTP_SERVICE_UNAVAILABLE, ready.message);
+    } else {
+        answer_text(self, MHD_HTTP_OK, "ready");
+    }
+}
+
+/* The exchange may be freed as soon as its connection resumes. */
+static void resume(exchange *self) {
+    http_server *server = self->server;
+    self->phase = ANSWERED;
+    MHD_resume_connection(self->connection);
+    LOCK_SCOPE(&server->mutex);
+    server->suspended--;
+    pthread_cond_signal(&server->changed);
+}
+
+static void run_handler(void *argument) {
+    exchange *self = argument;
+    const http_routes *routes = &self->server->options.routes;
+    if (!refused(self, status_as(REASON_OVERLOADED, call_check(&self->call)))) {
+        routes->handle(routes->context, &self->request, &self->reply);
+    }
+    resume(self);
+}
+
+static status suspend(exchange *self) {
+    http_server *server = self->server;
+    LOCK_SCOPE(&server->mutex);
+    TRY(check_serving(server));
+    self->call.deadline_ms = call_deadline_in(HANDLER_DEADLINE_MS);
+    self->dispatched = true;
+    LIST_INSERT_HEAD(&server->dispatched, self, link);
+    server->suspended++;
+    MHD_suspend_connection(self->connection);
+    return OK;
+}
+
+/* False if it has answered instead. */
+static bool dispatch(exchange *self) {
+    if (is_probe(self, "/healthz")) {
+        answer_text(self, MHD_HTTP_OK, "ok");
+        return false;
+    }
+    if (is_probe(self, "/readyz")) {
+        answer_readiness(self);
+        return false;
+    }
+    if (refused(self, uri_decode_query(&self->memory, self->query, &self->request.query)) ||
+        refused(self, suspend(self))) {
+        return false;
+    }
+    self->request.body = arena_adopt(&self->memory, &self->body);
+    self->job = (pool_job){.run = run_handler, .argument = self};
+    if (refused(self, pool_submit(self->server->options.workers, &self->job))) {
+        resume(self);
+    }
+    return true;
+}
+
+static void put_header(struct MHD_Response *response, const char *name, const char *value) {
+    if (!text_is_empty(value) && MHD_add_response_header(response, name, value) != MHD_YES) {
+        log_warning("a reply went without its %s header, whose value is not valid", name);
+    }
+}
+
+static enum MHD_Result send_reply(exchange *self) {
+    const http_server_reply *reply = &self->reply;
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        reply->body.size, (void *)reply->body.data, MHD_RESPMEM_PERSISTENT);
+    ASSERT(response != NULL);
+    put_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type);
+    for (size_t i = 0; i < reply->header_count; i++) {
+        put_header(response, reply->headers[i].key, reply->headers[i].value);
+    }
+    if (atomic_load(&self->server->draining)) {
+        put_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    }
+    enum MHD_Result queued = MHD_queue_response(self->connection, (unsigned)reply->code, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+/* Called with the headers, with each piece of the body, at its end, and again after resuming. */
+static enum MHD_Result advance(UNUSED void *context, UNUSED struct MHD_Connection *connection,
+                               UNUSED const char *decoded_path, const char *method,
+                               UNUSED const char *version, const char *upload, size_t *upload_size,
+                               void **state) {
+    exchange *self = *state;
+    if (self->phase == AWAITING_HEADERS) {
+        self->phase = RECEIVING;
+        self->request.method = method;
+        return refused(self, check_headers(self)) ? send_reply(self) : MHD_YES;
+    }
+    if (*upload_size > 0) {
+        /* No reply can be sent in the middle of a body, so the rest of a refused one is dropped. */
+        slice piece = {(const uint8_t *)upload, TAKE(*upload_size)};
+        if (self->phase == RECEIVING) {
+            refused(self, append_body(self, piece));
+        }
+        return call_is_over(&self->call) ? MHD_NO : MHD_YES;
+    }
+    return self->phase == RECEIVING && dispatch(self) ? MHD_YES : send_reply(self);
+}
+
+/* This is the only callback that sees the target before it is decoded. */
+static void *begin_exchange(void *server, const char *target, struct MHD_Connection *connection) {
+    exchange *self = memory_new(sizeof *self);
+    char *query = arena_text(&self->memory, target == NULL ? "" : target);
+    self->request.path = strsep(&query, "?");
+    self->query = query == NULL ? "" : query;
+    self->request.memory = &self->memory;
+    self->request.call = &self->call;
+    self->call.deadline_ms = call_deadline_in(UPLOAD_MAX_MS);
+    self->reply.code = MHD_HTTP_OK;
+    self->server = server;
+    self->connection = connection;
+    return self;
+}
+
+static void end_exchange(void *context, UNUSED struct MHD_Connection *connection, void **state,
+                         UNUSED enum MHD_RequestTerminationCode how) {
+    http_server *server = context;
+    exchange *self = TAKE(*state);
+    if (self == NULL) {
+        return;
+    }
+    if (self->dispatched) {
+        LOCK_SCOPE(&server->mutex);
+        LIST_REMOVE(self, link);
+        pthread_cond_signal(&server->changed);
+    }
+    server->body_bytes -= self->body.size + self->request.body.size;
+    buffer_release(&self->body);
+    arena_release(&self->memory);
+    free(self);
+}
+
+status http_server_bind(int port, http_server **out) {
+    listener socket;
+    TRY(listener_open("HTTP", port, &socket));
+    *out = memory_new(sizeof **out);
+    (*out)->socket = socket;
+    return OK;
+}
+
+int http_server_port(const http_server *server) {
+    return server->socket.port;
+}
+
+status http_server_serve(http_server *server, http_server_options options) {
+    server->options = options;
+    /* clang-format off */
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, advance, server,
+        MHD_OPTION_LISTEN_SOCKET, server->socket.descriptor,
+        MHD_OPTION_URI_LOG_CALLBACK, begin_exchange, server,
+        MHD_OPTION_NOTIFY_COMPLETED, end_exchange, server,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)SILENCE_MAX_SECONDS,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
+        MHD_OPTION_END);
+    /* clang-format on */
+    REQUIRE(server->daemon != NULL, INTERNAL, "cannot start serving HTTP on 127.0.0.1:%d",
+            server->socket.port);
+    return OK;
+}
+
+void http_server_drain(http_server *server) {
+    atomic_store(&server->draining, true);
+}
+
+/* The mutex is held. */
+static void await_replies(http_server *server, int64_t until_ms) {
+    while (!LIST_EMPTY(&server->dispatched) && clock_steady_ms() < until_ms) {
+        condition_wait_until(&server->changed, &server->mutex, until_ms);
+    }
+}
+
+static void finish_requests(http_server *server, int64_t until_ms) {
+    LOCK_SCOPE(&server->mutex);
+    await_replies(server, until_ms);
+    for (exchange *each = LIST_FIRST(&server->dispatched); each != NULL;
+         each = LIST_NEXT(each, link)) {
+        atomic_store(&each->call.cancelled, true);
+    }
+    /* libmicrohttpd aborts if it is stopped with a connection suspended. */
+    while (server->suspended > 0) {
+        pthread_cond_wait(&server->changed, &server->mutex);
+    }
+    await_replies(server, call_deadline_in(LAST_REPLIES_MS));
+}
+
+void http_server_stop(http_server *server, int64_t until_ms) {
+    http_server_drain(server);
+    finish_requests(server, until_ms);
+    if (server->daemon != NULL) {
+        MHD_stop_daemon(server->daemon); /* It closes the socket. */
+    } else {
+        close(server->socket.descriptor);
+    }
+    free(server);
+}

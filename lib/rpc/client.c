@@ -1,0 +1,202 @@
+#include "lib/rpc/client.h"
+
+#include <stdlib.h>
+
+#include "lib/base/clock.h"
+#include "lib/rpc/core.h"
+
+enum {
+    BACKOFF_FIRST_MS = 100, /* The least that gRPC accepts. */
+    BACKOFF_MAX_MS = 200,
+    RECONNECT_WAIT_MS = 25,
+    CANCELLATION_CHECK_MS = 50,
+};
+
+struct rpc_channel {
+    grpc_channel *handle;
+    char *address;
+    grpc_metadata token;
+    size_t token_count;
+};
+
+/* One call, with a queue of its own on which the calling thread waits. */
+typedef struct {
+    const rpc_channel *channel;
+    const call *caller;
+    grpc_completion_queue *queue;
+    grpc_call *handle;
+    grpc_byte_buffer *request;
+    grpc_byte_buffer *reply;
+    grpc_metadata_array headers;
+    grpc_metadata_array trailers;
+    grpc_status_code code;
+    grpc_slice message;
+} outgoing;
+
+rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
+    grpc_arg arguments[] = {
+        INTEGER_ARGUMENT(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
+        INTEGER_ARGUMENT(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1),
+        INTEGER_ARGUMENT(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, BACKOFF_FIRST_MS),
+        INTEGER_ARGUMENT(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, BACKOFF_MAX_MS),
+        INTEGER_ARGUMENT(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1),
+        INTEGER_ARGUMENT(GRPC_ARG_ENABLE_CHANNELZ, 0),
+    };
+    core_acquire();
+    rpc_channel *channel = memory_new(sizeof *channel);
+    grpc_channel_credentials *plain = grpc_insecure_credentials_create();
+    channel->handle =
+        grpc_channel_create(address, plain, &(grpc_channel_args){COUNT_OF(arguments), arguments});
+    grpc_channel_credentials_release(plain);
+    channel->address = memory_copy_text(address);
+    if (!text_is_empty(service_token)) {
+        channel->token.key = grpc_slice_from_static_string(TOKEN_KEY);
+        channel->token.value = core_slice(slice_of_text(service_token));
+        channel->token_count = 1;
+    }
+    return channel;
+}
+
+void rpc_channel_free(rpc_channel *channel) {
+    grpc_channel_destroy(channel->handle);
+    grpc_slice_unref(channel->token.value);
+    free(channel->address);
+    free(channel);
+    core_release();
+}
+
+static gpr_timespec time_in(int64_t duration_ms) {
+    return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                        gpr_time_from_millis(duration_ms, GPR_TIMESPAN));
+}
+
+/* gRPC fails calls at once between attempts to connect, and makes progress on an attempt only while
+ * some thread waits. This gives a peer that has come back the chance to take this very call. */
+static void hasten_reconnect(outgoing *self) {
+    grpc_channel *handle = self->channel->handle;
+    if (grpc_channel_check_connectivity_state(handle, 0) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+        grpc_channel_reset_connect_backoff(handle);
+        grpc_channel_watch_connectivity_state(handle, GRPC_CHANNEL_TRANSIENT_FAILURE,
+                                              time_in(RECONNECT_WAIT_MS), self->queue, self);
+        grpc_completion_queue_pluck(self->queue, self, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
+    }
+}
+
+static status outgoing_open(outgoing *self, const char *path, slice request) {
+    TRY(call_check(self->caller));
+    REQUIRE(self->channel->token_count == 0 ||
+                grpc_header_nonbin_value_is_legal(self->channel->token.value),
+            MISCONFIGURED, "the service token must be printable ASCII");
+    self->queue = grpc_completion_queue_create_for_pluck(NULL);
+    hasten_reconnect(self);
+    grpc_slice method = core_slice(slice_of_text(path));
+    self->handle = grpc_channel_create_call(
+        self->channel->handle, NULL, GRPC_PROPAGATE_DEFAULTS, self->queue, method, NULL,
+        time_in(self->caller->deadline_ms - clock_steady_ms()), NULL);
+    grpc_slice_unref(method);
+    self->request = core_message(request);
+    return OK;
+}
+
+static void outgoing_release_at(outgoing *self) {
+    if (self->handle == NULL) {
+        return;
+    }
+    grpc_byte_buffer_destroy(self->request);
+    grpc_byte_buffer_destroy(self->reply);
+    grpc_metadata_array_destroy(&self->headers);
+    grpc_metadata_array_destroy(&self->trailers);
+    grpc_slice_unref(self->message);
+    grpc_call_unref(self->handle);
+    grpc_completion_queue_shutdown(self->queue);
+    grpc_completion_queue_destroy(self->queue);
+}
+
+/* A call is these operations in order. A unary call runs them as one batch. */
+enum { STEP_RECEIVE = 4, STEP_STATUS = 5, STEP_COUNT = 6 };
+
+static void run_steps(outgoing *self, size_t first, size_t end) {
+    const grpc_op steps[STEP_COUNT] = {
+        {GRPC_OP_SEND_INITIAL_METADATA,
+         .data.send_initial_metadata = {.count = self->channel->token_count,
+                                        .metadata = (grpc_metadata *)&self->channel->token}},
+        {GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = self->request},
+        {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
+        {GRPC_OP_RECV_INITIAL_METADATA,
+         .data.recv_initial_metadata.recv_initial_metadata = &self->headers},
+        [STEP_RECEIVE] = {GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &self->reply},
+        [STEP_STATUS] = {GRPC_OP_RECV_STATUS_ON_CLIENT,
+                         .data.recv_status_on_client = {&self->trailers, &self->code,
+                                                        &self->message, NULL}},
+    };
+    core_start_batch(self->handle, steps + first, end - first, self);
+    while (
+        grpc_completion_queue_pluck(self->queue, self, time_in(CANCELLATION_CHECK_MS), NULL).type ==
+        GRPC_QUEUE_TIMEOUT) {
+        if (atomic_load(&self->caller->cancelled)) {
+            grpc_call_cancel(self->handle, NULL);
+        }
+    }
+}
+
+/* For a failure that gRPC itself made, or a reason that this release doesn't know. */
+static reason reason_of_code(const outgoing *self) {
+    switch (self->code) {
+    case GRPC_STATUS_CANCELLED:
+        return atomic_load(&self->caller->cancelled) ? REASON_CANCELLED
+                                                     : REASON_SERVICE_UNAVAILABLE;
+    case GRPC_STATUS_DEADLINE_EXCEEDED:
+        return REASON_DEADLINE_EXCEEDED;
+    case GRPC_STATUS_UNAVAILABLE:
+        return REASON_SERVICE_UNAVAILABLE;
+    case GRPC_STATUS_RESOURCE_EXHAUSTED:
+        return REASON_LIMIT_EXCEEDED;
+    case GRPC_STATUS_UNIMPLEMENTED:
+        return REASON_UNIMPLEMENTED;
+    default:
+        return REASON_INTERNAL;
+    }
+}
+
+static status outcome(const outgoing *self) {
+    if (self->code == GRPC_STATUS_OK) {
+        return OK;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    const char *message = arena_text_from(&scratch, core_view(&self->message));
+    reason why = reason_from_name(
+        arena_text_from(&scratch, core_find_metadata(&self->trailers, REASON_KEY)));
+    if (why != REASON_NONE) {
+        return (status){why, status_message("%s", message)};
+    }
+    why = reason_of_code(self);
+    const char *what = why == REASON_SERVICE_UNAVAILABLE ? "cannot reach" : "calling";
+    return (status){why, status_message("%s %s: %s", what, self->channel->address, message)};
+}
+
+status rpc_call(rpc_channel *channel, const call *caller, const char *path, slice request,
+                arena *memory, slice *reply) {
+    SCOPED(outgoing_release) outgoing self = {.channel = channel, .caller = caller};
+    TRY(outgoing_open(&self, path, request));
+    run_steps(&self, 0, STEP_COUNT);
+    TRY(outcome(&self));
+    REQUIRE(self.reply != NULL, INTERNAL, "%s sent no reply to %s", channel->address, path);
+    *reply = core_take_message(memory, &self.reply);
+    return OK;
+}
+
+status rpc_call_stream(rpc_channel *channel, const call *caller, const char *path, slice request,
+                       status (*receive)(void *context, slice reply), void *context) {
+    SCOPED(outgoing_release) outgoing self = {.channel = channel, .caller = caller};
+    TRY(outgoing_open(&self, path, request));
+    run_steps(&self, 0, STEP_STATUS);
+    while (self.reply != NULL) {
+        /* To return early releases the call, which cancels it. */
+        SCOPED(arena_release) arena scratch = {0};
+        TRY(receive(context, core_take_message(&scratch, &self.reply)));
+        TRY(call_check(caller));
+        run_steps(&self, STEP_RECEIVE, STEP_STATUS);
+    }
+    run_steps(&self, STEP_STATUS, STEP_COUNT);
+    return outcome(&self);
+}

@@ -1,0 +1,37 @@
+/* What the client and the server both need from gRPC's C core. */
+#pragma once
+
+#include <grpc/grpc.h>
+#include <grpc/grpc_security.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
+
+#include "lib/base/base.h"
+
+#define TOKEN_KEY "growler-service-token"
+#define REASON_KEY "growler-reason"
+
+#define INTEGER_ARGUMENT(name, number) \
+    { .type = GRPC_ARG_INTEGER, .key = (char *)(name), .value.integer = (number) }
+
+/* Counted: the library runs from the first acquire to the last release. */
+void core_acquire(void);
+void core_release(void);
+
+void core_start_batch(grpc_call *handle, const grpc_op *operations, size_t count, void *tag);
+
+/* Borrowed from the argument. */
+static inline slice core_view(const grpc_slice *bytes) {
+    return (slice){GRPC_SLICE_START_PTR(*bytes), GRPC_SLICE_LENGTH(*bytes)};
+}
+
+/* Both copy, since a connection can hold on to bytes after their call has ended. */
+grpc_slice core_slice(slice bytes);
+grpc_byte_buffer *core_message(slice bytes);
+
+/* Moves a received message into an arena. */
+slice core_take_message(arena *memory, grpc_byte_buffer **message);
+
+/* The first value under the key, borrowed. Its data is NULL if there is none. */
+slice core_find_metadata(const grpc_metadata_array *metadata, const char *key);

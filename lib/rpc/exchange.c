@@ -1,0 +1,342 @@
+/* One call on the server: accepted and received on the poller, then handled on a worker. */
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "lib/proto/proto.h"
+#include "lib/rpc/server_private.h"
+#include "protos/google/rpc/error_details.pb-c.h"
+#include "protos/google/rpc/status.pb-c.h"
+
+enum {
+    UNARY_DEADLINE_MS = 30000,
+    /* A stream keeps its worker, so streams must leave most of the pool to other calls. */
+    STREAMS_MAX = 256,
+};
+#define NO_DEADLINE_MS (INT64_MAX / 2)
+
+typedef struct exchange {
+    rpc_request request; /* First, so that a handler's request leads back here. */
+    call call;
+    arena memory;
+    rpc_server *server;
+    const route *route;
+    pool_job job;
+    /* One for whoever is to send the status, and one for each of `on_closed` and `on_finished`. */
+    atomic_int references;
+    atomic_bool ends_on_drain;
+    LIST_ENTRY(exchange) link;
+
+    grpc_call *handle;
+    grpc_call_details details;
+    grpc_metadata_array metadata;
+    grpc_byte_buffer *received;
+    grpc_byte_buffer *reply;
+    grpc_slice status_text;
+    grpc_metadata trailers[2];
+    int was_cancelled;
+    bool sent_headers;
+    completion on_accepted, on_received, on_closed, on_finished, on_step;
+
+    pthread_mutex_t mutex; /* Guards what follows: the operation that a stream's handler awaits. */
+    pthread_cond_t stepped;
+    enum { STEP_PENDING, STEP_DONE, STEP_FAILED } step;
+} exchange;
+
+static void release(exchange *self) {
+    if (atomic_fetch_sub(&self->references, 1) > 1) {
+        return;
+    }
+    grpc_byte_buffer_destroy(self->received);
+    grpc_byte_buffer_destroy(self->reply);
+    grpc_slice_unref(self->status_text);
+    for (size_t i = 0; i < COUNT_OF(self->trailers); i++) {
+        grpc_slice_unref(self->trailers[i].value);
+    }
+    grpc_call_details_destroy(&self->details);
+    grpc_metadata_array_destroy(&self->metadata);
+    if (self->handle != NULL) {
+        grpc_call_unref(self->handle);
+    }
+    rpc_server *server = self->server;
+    LOCK_SCOPE(&server->mutex);
+    LIST_REMOVE(self, link);
+    free(self);
+    pthread_cond_signal(&server->changed);
+}
+
+static slice status_details(arena *memory, status failure) {
+    Google__Rpc__ErrorInfo *info = PROTO_NEW(memory, Google__Rpc__ErrorInfo);
+    info->reason = reason_name(failure.reason);
+    info->domain = "growler";
+    Google__Rpc__Status__Detail *detail = PROTO_NEW(memory, Google__Rpc__Status__Detail);
+    detail->type_url = "type.googleapis.com/google.rpc.ErrorInfo";
+    detail->value = proto_bytes(proto_pack(memory, &info->base));
+    Google__Rpc__Status *details = PROTO_NEW(memory, Google__Rpc__Status);
+    details->code = (int32_t)reason_code(failure.reason);
+    details->message = failure.message;
+    PROTO_PUSH(memory, details, details, detail);
+    return proto_pack(memory, &details->base);
+}
+
+static grpc_op status_operation(exchange *self, status result) {
+    grpc_op operation = {.op = GRPC_OP_SEND_STATUS_FROM_SERVER};
+    if (failed(result)) {
+        self->status_text = core_slice(slice_of_text(result.message));
+        self->trailers[0].key = grpc_slice_from_static_string(REASON_KEY);
+        self->trailers[0].value = grpc_slice_from_static_string(reason_name(result.reason));
+        self->trailers[1].key = grpc_slice_from_static_string("grpc-status-details-bin");
+        self->trailers[1].value = core_slice(status_details(&self->memory, result));
+        operation.data.send_status_from_server.status =
+            (grpc_status_code)reason_code(result.reason);
+        operation.data.send_status_from_server.status_details = &self->status_text;
+        operation.data.send_status_from_server.trailing_metadata = self->trailers;
+        operation.data.send_status_from_server.trailing_metadata_count = COUNT_OF(self->trailers);
+    }
+    return operation;
+}
+
+/* Fills in up to two operations: the headers unless they have gone, and the message if any. */
+static size_t sending_operations(exchange *self, grpc_byte_buffer *message, grpc_op *out) {
+    size_t count = 0;
+    if (!self->sent_headers) {
+        self->sent_headers = true;
+        out[count++] = (grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA};
+    }
+    if (message != NULL) {
+        out[count++] = (grpc_op){GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = message};
+    }
+    return count;
+}
+
+/* Sends the reply, if there is one, with the status. Consumes the status and the caller's
+ * reference. */
+static void finish(exchange *self, status result) {
+    grpc_op operations[3];
+    size_t count = sending_operations(self, self->reply, operations);
+    operations[count++] = status_operation(self, result);
+    atomic_fetch_add(&self->references, 1);
+    core_start_batch(self->handle, operations, count, &self->on_finished);
+    status_release(result);
+    arena_release(&self->memory);
+    release(self);
+}
+
+static void note_finished(void *argument, UNUSED bool succeeded) {
+    release(argument);
+}
+
+static void note_closed(void *argument, bool succeeded) {
+    exchange *self = argument;
+    if (!succeeded || self->was_cancelled) {
+        atomic_store(&self->call.cancelled, true);
+    }
+    release(self);
+}
+
+static void note_step(void *argument, bool succeeded) {
+    exchange *self = argument;
+    LOCK_SCOPE(&self->mutex);
+    self->step = succeeded ? STEP_DONE : STEP_FAILED;
+    pthread_cond_signal(&self->stepped);
+}
+
+static bool await_step(exchange *self, bool while_call_lasts) {
+    LOCK_SCOPE(&self->mutex);
+    while (self->step == STEP_PENDING && !(while_call_lasts && call_is_over(&self->call))) {
+        if (while_call_lasts) {
+            call_wait(&self->call, &self->stepped, &self->mutex);
+        } else {
+            pthread_cond_wait(&self->stepped, &self->mutex);
+        }
+    }
+    return self->step != STEP_PENDING;
+}
+
+/* Runs a batch for a stream's handler. A batch that fails cancels the call. */
+static void run_step(exchange *self, const grpc_op *operations, size_t count) {
+    self->step = STEP_PENDING;
+    core_start_batch(self->handle, operations, count, &self->on_step);
+    if (!await_step(self, true)) {
+        if (atomic_load(&self->server->draining)) {
+            grpc_call_cancel_with_status(self->handle, GRPC_STATUS_UNAVAILABLE,
+                                         "the server is stopping", NULL);
+        }
+        /* Otherwise the client has gone or its deadline has passed, and gRPC ends the batch. */
+        await_step(self, false);
+    }
+    if (self->step == STEP_FAILED) {
+        atomic_store(&self->call.cancelled, true);
+    }
+}
+
+status rpc_send(rpc_request *request, slice message) {
+    exchange *self = (exchange *)request;
+    ASSERT(self->route->method.stream != NULL);
+    TRY(call_check(&self->call));
+    grpc_byte_buffer *copy = core_message(message);
+    grpc_op operations[2];
+    run_step(self, operations, sending_operations(self, copy, operations));
+    grpc_byte_buffer_destroy(copy);
+    return call_check(&self->call);
+}
+
+static grpc_op receiving_operation(exchange *self) {
+    return (grpc_op){GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &self->received};
+}
+
+bool rpc_receive(rpc_request *request, arena *memory, slice *out) {
+    exchange *self = (exchange *)request;
+    ASSERT(self->route->method.flags & RPC_BIDIRECTIONAL);
+    if (call_is_over(&self->call)) {
+        return false;
+    }
+    run_step(self, (grpc_op[]){receiving_operation(self)}, 1);
+    if (self->received == NULL) {
+        return false;
+    }
+    *out = core_take_message(memory, &self->received);
+    return true;
+}
+
+const char *rpc_metadata(rpc_request *request, const char *key) {
+    slice value = core_find_metadata(&((exchange *)request)->metadata, key);
+    return value.data != NULL && text_is_valid(value) ? arena_text_from(request->memory, value)
+                                                      : NULL;
+}
+
+static status run_unary(exchange *self) {
+    slice reply = {0};
+    TRY(self->route->method.unary(self->route->context, &self->request, &reply));
+    self->reply = core_message(reply);
+    return OK;
+}
+
+static status run_stream(exchange *self) {
+    rpc_server *server = self->server;
+    status result = atomic_fetch_add(&server->streams, 1) < STREAMS_MAX
+                        ? self->route->method.stream(self->route->context, &self->request)
+                        : FAIL(OVERLOADED, "the server already has %d streams open", STREAMS_MAX);
+    atomic_fetch_sub(&server->streams, 1);
+    /* A stream that was cut short must not look complete. */
+    return failed(result) ? result : call_check(&self->call);
+}
+
+static void run_handler(void *argument) {
+    exchange *self = argument;
+    if (self->received != NULL) {
+        self->request.bytes = core_take_message(&self->memory, &self->received);
+    }
+    status result = call_check(&self->call);
+    if (!failed(result)) {
+        result = self->route->method.unary != NULL ? run_unary(self) : run_stream(self);
+    }
+    if (result.reason == REASON_CANCELLED && atomic_load(&self->server->draining)) {
+        status_release(result);
+        result = FAIL(SERVICE_UNAVAILABLE, "the server is stopping");
+    }
+    finish(self, result);
+}
+
+static void submit(exchange *self) {
+    self->job = (pool_job){.run = run_handler, .argument = self};
+    status result = pool_submit(self->server->options.workers, &self->job);
+    if (failed(result)) {
+        finish(self, result);
+    }
+}
+
+static void note_received(void *argument, UNUSED bool succeeded) {
+    exchange *self = argument;
+    if (self->received == NULL) {
+        finish(self, FAIL(INVALID_ARGUMENT, "the call has no request message"));
+    } else {
+        submit(self);
+    }
+}
+
+static bool shows_token(const exchange *self) {
+    const char *token = self->server->options.service_token;
+    slice shown = core_find_metadata(&self->metadata, TOKEN_KEY);
+    return !text_is_empty(token) && shown.size == strlen(token) &&
+           sodium_memcmp(shown.data, token, shown.size) == 0;
+}
+
+static int64_t deadline_of(const exchange *self) {
+    gpr_timespec deadline = gpr_convert_clock_type(self->details.deadline, GPR_CLOCK_MONOTONIC);
+    if (gpr_time_cmp(deadline, gpr_inf_future(GPR_CLOCK_MONOTONIC)) == 0) {
+        return self->route->method.unary != NULL ? call_deadline_in(UNARY_DEADLINE_MS)
+                                                 : NO_DEADLINE_MS;
+    }
+    gpr_timespec left = gpr_time_sub(deadline, gpr_now(GPR_CLOCK_MONOTONIC));
+    return call_deadline_in(left.tv_sec * GPR_MS_PER_SEC + left.tv_nsec / GPR_NS_PER_MS);
+}
+
+static status admit(exchange *self) {
+    slice path = core_view(&self->details.method);
+    self->route = server_find_route(self->server, path);
+    REQUIRE(self->route != NULL, UNIMPLEMENTED, "this server has no method %.*s", (int)path.size,
+            (const char *)path.data);
+    const rpc_method *method = &self->route->method;
+    self->request.from_service = shows_token(self);
+    REQUIRE(self->request.from_service || !(method->flags & RPC_INTERNAL), PERMISSION_DENIED,
+            "%s is for Growler's own services, and the call lacks their token", method->path);
+    self->call.deadline_ms = deadline_of(self);
+    /* Set before `draining` is read, so that either this or the drain sees the other. */
+    atomic_store(&self->ends_on_drain,
+                 method->stream != NULL && !(method->flags & RPC_OUTLASTS_DRAIN));
+    REQUIRE(!atomic_load(&self->server->draining), SERVICE_UNAVAILABLE, "the server is stopping");
+    return OK;
+}
+
+static void note_accepted(void *argument, bool succeeded) {
+    exchange *self = argument;
+    if (!succeeded) {
+        release(self);
+        return;
+    }
+    exchange_accept(self->server);
+    grpc_op closing = {GRPC_OP_RECV_CLOSE_ON_SERVER,
+                       .data.recv_close_on_server.cancelled = &self->was_cancelled};
+    atomic_fetch_add(&self->references, 1);
+    core_start_batch(self->handle, &closing, 1, &self->on_closed);
+
+    status admitted = admit(self);
+    if (failed(admitted)) {
+        finish(self, admitted);
+    } else if (self->route->method.flags & RPC_BIDIRECTIONAL) {
+        submit(self);
+    } else {
+        core_start_batch(self->handle, (grpc_op[]){receiving_operation(self)}, 1,
+                         &self->on_received);
+    }
+}
+
+void exchange_accept(rpc_server *server) {
+    exchange *self = memory_new(sizeof *self);
+    self->request = (rpc_request){.memory = &self->memory, .call = &self->call};
+    self->server = server;
+    self->references = 1;
+    self->on_accepted = (completion){note_accepted, self};
+    self->on_received = (completion){note_received, self};
+    self->on_closed = (completion){note_closed, self};
+    self->on_finished = (completion){note_finished, self};
+    self->on_step = (completion){note_step, self};
+    grpc_call_details_init(&self->details);
+    grpc_metadata_array_init(&self->metadata);
+    pthread_mutex_lock(&server->mutex);
+    LIST_INSERT_HEAD(&server->exchanges, self, link);
+    pthread_mutex_unlock(&server->mutex);
+    ASSERT(grpc_server_request_call(server->handle, &self->handle, &self->details, &self->metadata,
+                                    server->queue, server->queue,
+                                    &self->on_accepted) == GRPC_CALL_OK);
+}
+
+void exchange_cancel_streams(rpc_server *server) {
+    LOCK_SCOPE(&server->mutex);
+    for (exchange *each = LIST_FIRST(&server->exchanges); each != NULL;
+         each = LIST_NEXT(each, link)) {
+        if (atomic_load(&each->ends_on_drain)) {
+            atomic_store(&each->call.cancelled, true);
+        }
+    }
+}

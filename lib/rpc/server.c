@@ -1,0 +1,164 @@
+#include "lib/rpc/server.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/rpc/server_private.h"
+#include "lib/rpc/standard_descriptors.h"
+#include "lib/service/listener.h"
+
+enum { ACCEPTS_PENDING = 16, PING_INTERVAL_MIN_MS = 5000 };
+
+static void *poll_events(void *argument) {
+    rpc_server *server = argument;
+    for (;;) {
+        grpc_event event =
+            grpc_completion_queue_next(server->queue, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
+        if (event.type == GRPC_QUEUE_SHUTDOWN) {
+            return NULL;
+        }
+        const completion *next = event.tag;
+        next->run(next->argument, event.success != 0);
+    }
+}
+
+static void note_shutdown(void *argument, UNUSED bool succeeded) {
+    rpc_server *server = argument;
+    LOCK_SCOPE(&server->mutex);
+    server->shut_down = true;
+    pthread_cond_signal(&server->changed);
+}
+
+static rpc_server *server_new(void) {
+    grpc_arg arguments[] = {
+        INTEGER_ARGUMENT(GRPC_ARG_ALLOW_REUSEPORT, 0),
+        INTEGER_ARGUMENT(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, RPC_REQUEST_BYTES_MAX),
+        INTEGER_ARGUMENT(GRPC_ARG_ENABLE_CHANNELZ, 0),
+        /* By default gRPC hangs up on a client that sends keep-alive pings. */
+        INTEGER_ARGUMENT(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),
+        INTEGER_ARGUMENT(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                         PING_INTERVAL_MIN_MS),
+    };
+    core_acquire();
+    rpc_server *server = memory_new(sizeof *server);
+    server->handle = grpc_server_create(&(grpc_channel_args){COUNT_OF(arguments), arguments}, NULL);
+    server->queue = grpc_completion_queue_create_for_next(NULL);
+    server->on_shutdown = (completion){note_shutdown, server};
+    grpc_server_register_completion_queue(server->handle, server->queue, NULL);
+    server->poller = thread_start("grpc-poller", poll_events, server);
+    return server;
+}
+
+status rpc_server_bind(int port, rpc_server **out) {
+    /* gRPC doesn't say why it can't bind, so a socket of our own tries first. */
+    listener trial;
+    TRY(listener_open("gRPC", port, &trial));
+    close(trial.descriptor);
+
+    rpc_server *server = server_new();
+    grpc_server_credentials *plain = grpc_insecure_server_credentials_create();
+    server->port = grpc_server_add_http2_port(
+        server->handle, arena_printf(&server->memory, "127.0.0.1:%d", port), plain);
+    grpc_server_credentials_release(plain);
+    if (server->port == 0) {
+        rpc_server_stop(server, 0);
+        return FAIL(MISCONFIGURED, "cannot serve gRPC on 127.0.0.1:%d: the port is already in use",
+                    port);
+    }
+    *out = server;
+    return OK;
+}
+
+int rpc_server_port(const rpc_server *server) {
+    return server->port;
+}
+
+arena *rpc_server_memory(rpc_server *server) {
+    return &server->memory;
+}
+
+const route *server_find_route(const rpc_server *server, slice path) {
+    for (size_t i = 0; i < server->route_count; i++) {
+        const route *each = &server->routes[i];
+        if (each->path_size == path.size && memcmp(each->method.path, path.data, path.size) == 0) {
+            return each;
+        }
+    }
+    return NULL;
+}
+
+static void note_service(rpc_server *server, const char *path) {
+    slice name = slice_part(slice_of_text(path), 1, strcspn(path + 1, "/"));
+    for (size_t i = 0; i < server->services.count; i++) {
+        if (slice_equal(slice_of_text(server->services.items[i]), name)) {
+            return;
+        }
+    }
+    ARENA_PUSH(&server->memory, server->services.items, server->services.count,
+               arena_text_from(&server->memory, name));
+}
+
+void rpc_server_add(rpc_server *server, const rpc_method *methods, size_t count, void *context) {
+    for (size_t i = 0; i < count; i++) {
+        slice path = slice_of_text(methods[i].path);
+        ASSERT(methods[i].path[0] == '/' && server_find_route(server, path) == NULL);
+        ASSERT((methods[i].unary == NULL) != (methods[i].stream == NULL));
+        route added = {methods[i], path.size, context};
+        added.method.path = arena_text_from(&server->memory, path);
+        ARENA_PUSH(&server->memory, server->routes, server->route_count, added);
+        note_service(server, methods[i].path);
+    }
+}
+
+void rpc_server_describe(rpc_server *server, slice descriptor_set) {
+    ARENA_PUSH(&server->memory, server->descriptor_sets, server->descriptor_set_count,
+               descriptor_set);
+}
+
+void rpc_server_serve(rpc_server *server, rpc_server_options options) {
+    server->options = options;
+    health_add(server);
+    reflection_add(server);
+    rpc_server_describe(server, standard_descriptors());
+    grpc_server_start(server->handle);
+    for (int i = 0; i < ACCEPTS_PENDING; i++) {
+        exchange_accept(server);
+    }
+}
+
+void rpc_server_drain(rpc_server *server) {
+    if (!atomic_exchange(&server->draining, true)) {
+        grpc_server_shutdown_and_notify(server->handle, server->queue, &server->on_shutdown);
+        exchange_cancel_streams(server);
+    }
+}
+
+static void await_calls(rpc_server *server, int64_t until_ms) {
+    LOCK_SCOPE(&server->mutex);
+    while (!LIST_EMPTY(&server->exchanges) && clock_steady_ms() < until_ms) {
+        condition_wait_until(&server->changed, &server->mutex, until_ms);
+    }
+}
+
+static void await_shutdown(rpc_server *server) {
+    LOCK_SCOPE(&server->mutex);
+    while (!LIST_EMPTY(&server->exchanges) || !server->shut_down) {
+        pthread_cond_wait(&server->changed, &server->mutex);
+    }
+}
+
+void rpc_server_stop(rpc_server *server, int64_t until_ms) {
+    rpc_server_drain(server);
+    await_calls(server, until_ms);
+    /* This also closes idle connections, for whose clients gRPC would otherwise wait. */
+    grpc_server_cancel_all_calls(server->handle);
+    await_shutdown(server);
+    grpc_completion_queue_shutdown(server->queue);
+    pthread_join(server->poller, NULL);
+    grpc_server_destroy(server->handle);
+    grpc_completion_queue_destroy(server->queue);
+    arena_release(&server->memory);
+    free(server);
+    core_release();
+}

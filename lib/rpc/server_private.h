@@ -1,0 +1,59 @@
+/* Shared by the parts of the server.
+ *
+ * One thread, the poller, takes every event from gRPC and never blocks. server.c runs it and keeps
+ * the routes. exchange.c carries one call from its arrival, through a worker, to its status. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "lib/rpc/core.h"
+#include "lib/rpc/server.h"
+
+/* For a stream that notices by itself that the server is draining, and has a last word to say. */
+enum { RPC_OUTLASTS_DRAIN = 1 << 8 };
+
+/* The tag of a gRPC operation: what the poller does once it completes. */
+typedef struct {
+    void (*run)(void *argument, bool succeeded);
+    void *argument;
+} completion;
+
+typedef struct {
+    rpc_method method;
+    size_t path_size;
+    void *context;
+} route;
+
+struct rpc_server {
+    /* These don't change while it serves. */
+    arena memory;
+    grpc_server *handle;
+    grpc_completion_queue *queue;
+    pthread_t poller;
+    int port;
+    rpc_server_options options;
+    route *routes;
+    size_t route_count;
+    text_list services;
+    slice *descriptor_sets;
+    size_t descriptor_set_count;
+    completion on_shutdown;
+
+    atomic_bool draining;
+    atomic_size_t streams;
+
+    pthread_mutex_t mutex; /* Guards what follows. */
+    pthread_cond_t changed;
+    LIST_HEAD(, exchange) exchanges;
+    bool shut_down;
+};
+
+/* NULL if nothing is served at the path. */
+const route *server_find_route(const rpc_server *server, slice path);
+
+/* Asks gRPC for one more call. Each call that arrives asks for its successor. */
+void exchange_accept(rpc_server *server);
+void exchange_cancel_streams(rpc_server *server);
+
+void health_add(rpc_server *server);
+void reflection_add(rpc_server *server);

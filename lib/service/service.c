@@ -1,0 +1,135 @@
+#include "lib/service/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/base/log.h"
+
+enum { STOP_GRACE_MS = 3000, MALLOC_ARENAS_MAX = 2 };
+
+typedef struct {
+    service self;
+    const char *program;
+    int64_t ready_descriptor; /* Negative if nobody asked. */
+    sigset_t stop_signals;
+    pool *workers;
+    http_server *http;
+} process;
+
+static void parse_flags(process *running, const service_definition *definition, int argc,
+                        char **argv) {
+    arena *memory = running->self.memory;
+    size_t count = definition->flags.count;
+    flag *flags = ARENA_ARRAY(memory, flag, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        flags[i] = definition->flags.items[i];
+    }
+    flags[count] = (flag){"ready-fd", "N", "A descriptor to write the ports to, once serving.",
+                          .integer = &running->ready_descriptor};
+    flags_command command = {running->program, definition->summary, {flags, count + 1}, NULL};
+    flags_parse_or_exit(memory, &command, argc, argv);
+}
+
+static status prepare(process *running) {
+    /* glibc would keep eight heaps for each core, and each holds on to memory. */
+    mallopt(M_ARENA_MAX, MALLOC_ARENAS_MAX);
+    (void)signal(SIGPIPE, SIG_IGN);
+    /* Every later thread inherits the mask, which leaves these signals to sigwait. */
+    sigemptyset(&running->stop_signals);
+    sigaddset(&running->stop_signals, SIGINT);
+    sigaddset(&running->stop_signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &running->stop_signals, NULL);
+
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+    int64_t ready = running->ready_descriptor;
+    REQUIRE(ready < 0 || (ready <= INT_MAX && fcntl((int)ready, F_GETFD) >= 0), MISCONFIGURED,
+            "--ready-fd %" PRId64 " is not an open descriptor", ready);
+    REQUIRE(sodium_init() >= 0, INTERNAL, "libsodium could not start");
+    const char *token = getenv(SERVICE_TOKEN_VARIABLE);
+    running->self.token = text_is_empty(token) ? NULL : arena_text(running->self.memory, token);
+    return OK;
+}
+
+static status announce(const process *running) {
+    if (running->ready_descriptor < 0) {
+        return OK;
+    }
+    int descriptor = (int)running->ready_descriptor;
+    int written = dprintf(descriptor, "ready grpc=%d http=%d\n",
+                          rpc_server_port(running->self.grpc), running->self.http_port);
+    REQUIRE(written > 0, MISCONFIGURED, "cannot write to --ready-fd %d: %s", descriptor,
+            strerror(errno));
+    close(descriptor);
+    return OK;
+}
+
+static status start(process *running, const service_definition *definition) {
+    service *self = &running->self;
+    TRY(prepare(running));
+    if (definition->http_port != NULL) {
+        TRY(http_server_bind(*definition->http_port, &running->http));
+        self->http_port = http_server_port(running->http);
+    }
+    TRY(rpc_server_bind(*definition->grpc_port, &self->grpc));
+    TRY(definition->start(self));
+    if (running->http != NULL) {
+        TRY(http_server_serve(running->http,
+                              (http_server_options){running->workers, self->http, self->ready}));
+    }
+    rpc_server_serve(self->grpc, (rpc_server_options){running->workers, self->token, self->ready});
+    return announce(running);
+}
+
+static void stop(process *running) {
+    int64_t until_ms = call_deadline_in(STOP_GRACE_MS);
+    if (running->http != NULL) {
+        http_server_drain(running->http);
+    }
+    if (running->self.grpc != NULL) {
+        rpc_server_stop(running->self.grpc, until_ms);
+    }
+    if (running->http != NULL) {
+        http_server_stop(running->http, until_ms);
+    }
+    pool_free(running->workers);
+}
+
+static void print_failure(const char *program, status result) {
+    for (char *at = result.message; (at = strpbrk(at, "\r\n")) != NULL;) {
+        *at = ' ';
+    }
+    (void)fprintf(stderr, "%s: %s\n", program, result.message);
+}
+
+int service_main(const service_definition *definition, int argc, char **argv) {
+    SCOPED(arena_release) arena memory = {0};
+    process running = {
+        .self.memory = &memory,
+        .program = arena_printf(&memory, "growler-%s", definition->name),
+        .ready_descriptor = -1,
+    };
+    parse_flags(&running, definition, argc, argv);
+    log_set_service(definition->name);
+    running.workers = pool_new(POOL_LIMITS_DEFAULT);
+
+    SCOPED(status_release) status result = start(&running, definition);
+    if (failed(result)) {
+        print_failure(running.program, result);
+    } else {
+        sigwait(&running.stop_signals, &(int){0});
+    }
+    stop(&running);
+    return failed(result) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

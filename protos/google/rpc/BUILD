@@ -1,0 +1,7 @@
+load("//tools/build:proto.bzl", "c_proto_library")
+
+package(default_visibility = ["//visibility:public"])
+
+c_proto_library(name = "status")
+
+c_proto_library(name = "error_details")

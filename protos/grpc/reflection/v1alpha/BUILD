@@ -1,0 +1,8 @@
+load("//tools/build:proto.bzl", "c_proto_library")
+
+package(default_visibility = ["//visibility:public"])
+
+c_proto_library(
+    name = "reflection",
+    deps = ["//protos/grpc/reflection/v1:reflection"],
+)
