@@ -17,3 +17,12 @@ cc_library(
         "//lib/service:serving",
     ],
 )
+
+cc_library(
+    name = "client",
+    srcs = ["client.c"],
+    hdrs = ["client.h"],
+    linkopts = ["-lcurl"],
+    visibility = ["//visibility:public"],
+    deps = ["//lib/base"],
+)

@@ -20,16 +20,29 @@ cc_library(
 )
 
 cc_library(
+    name = "request",
+    hdrs = ["request.h"],
+    deps = [
+        ":location",
+        "//lib/base",
+    ],
+)
+
+cc_library(
     name = "store",
     srcs = [
         "backend.h",
         "folder.c",
+        "s3.c",
         "store.c",
     ],
     hdrs = ["store.h"],
     deps = [
         ":location",
         ":object",
+        "//lib/aws",
         "//lib/base",
+        "//lib/http:uri",
+        "//lib/vending",
     ],
 )

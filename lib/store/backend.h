@@ -16,3 +16,4 @@ typedef struct {
 } store_backend;
 
 extern const store_backend folder_backend;
+extern const store_backend s3_backend;

@@ -10,3 +10,5 @@ c_proto_library(
     name = "view",
     deps = [":iceberg"],
 )
+
+c_proto_library(name = "vendor")

@@ -1,0 +1,124 @@
+#include "lib/aws/s3_request.h"
+
+#include "lib/aws/endpoint.h"
+
+#define LOWER_CASE_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
+
+enum { BUCKET_BYTES_MAX = 255, HOST_LABEL_BYTES_MAX = 63, SHA256_HEX_DIGITS = 64 };
+
+/* Others would change what a request is: `?acl` sets permissions, and `x-amz-copy-source` reads
+ * from anywhere. */
+static const char *const methods[] = {"GET", "HEAD", "PUT", "DELETE", NULL};
+static const char *const headers[] = {"content-type", "if-match", "if-none-match", "range", NULL};
+static const char *const list_parameters[] = {"continuation-token", "encoding-type", "list-type",
+                                              "max-keys", NULL};
+
+static bool is_among(const char *text, const char *const *allowed) {
+    while (*allowed != NULL && !text_equal(text, *allowed)) {
+        allowed++;
+    }
+    return *allowed != NULL;
+}
+
+status s3_check_bucket(const char *bucket) {
+    size_t length = strspn(bucket, LOWER_CASE_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ.-_");
+    REQUIRE(length > 0 && length <= BUCKET_BYTES_MAX && bucket[length] == '\0' && bucket[0] != '.',
+            INVALID_ARGUMENT, "`%s` is not a bucket's name", bucket);
+    return OK;
+}
+
+static status check_request(const storage_request *request, bool lists) {
+    TRY(s3_check_bucket(request->place.authority));
+    REQUIRE(lists ? text_equal(request->method, "GET") : is_among(request->method, methods),
+            INVALID_ARGUMENT, "the method `%s` cannot be signed", request->method);
+    REQUIRE(lists || request->place.path[0] != '\0', INVALID_ARGUMENT,
+            "the location names a bucket, not an object");
+    for (size_t i = 0; i < request->query.count; i++) {
+        const char *name = request->query.items[i].key;
+        REQUIRE(lists && is_among(name, list_parameters), INVALID_ARGUMENT,
+                "the query parameter `%s` cannot be signed", name);
+    }
+    for (size_t i = 0; i < request->headers.count; i++) {
+        property header = request->headers.items[i];
+        REQUIRE(is_among(header.key, headers) && !text_has_control(header.value), INVALID_ARGUMENT,
+                "the header `%s` cannot be signed", header.key);
+    }
+    size_t digits = strspn(request->payload_sha256, "0123456789abcdef");
+    REQUIRE(digits == SHA256_HEX_DIGITS && request->payload_sha256[digits] == '\0',
+            INVALID_ARGUMENT, "the payload's hash must be %d lower-case hex digits",
+            SHA256_HEX_DIGITS);
+    return OK;
+}
+
+/* With a dot in it, the name would not match the wildcard of the server's certificate. */
+static bool fits_in_host(const char *bucket) {
+    size_t length = strspn(bucket, LOWER_CASE_AND_DIGITS "-");
+    return bucket[length] == '\0' && length <= HOST_LABEL_BYTES_MAX;
+}
+
+status s3_sign(arena *memory, const s3_site *site, const aws_key *key,
+               const storage_request *request, int64_t time_ms, signed_request *out) {
+    bool lists = properties_get(request->query, "list-type") != NULL;
+    TRY(check_request(request, lists));
+    sigv4_request aws = {
+        .service = "s3",
+        .region = site->region,
+        .method = request->method,
+        .endpoint =
+            site->endpoint != NULL ? site->endpoint : endpoint_of_aws(memory, "s3", site->region),
+        .path = lists ? "/" : request->place.path,
+        .query = request->query,
+        .headers =
+            properties_merge(memory, request->headers,
+                             PROPERTIES(memory, {"x-amz-content-sha256", request->payload_sha256})),
+        .payload_sha256 = request->payload_sha256,
+        .time_ms = time_ms,
+    };
+    if (lists && request->place.path[0] != '\0') {
+        const char *prefix = arena_printf(memory, "%s/", request->place.path + 1);
+        aws.query = properties_merge(memory, aws.query, PROPERTIES(memory, {"prefix", prefix}));
+    }
+    const char *bucket = request->place.authority;
+    if (site->path_style || !fits_in_host(bucket)) {
+        aws.path = arena_printf(memory, "/%s%s", bucket, lists ? "" : aws.path);
+    } else {
+        const char *host = strchr(aws.endpoint, '/') + 2;
+        aws.endpoint = arena_printf(memory, "%.*s%s.%s", (int)(host - aws.endpoint), aws.endpoint,
+                                    bucket, host);
+    }
+    *out = sigv4_sign(memory, key, &aws);
+    return OK;
+}
+
+properties s3_site_config(arena *memory, const s3_site *site) {
+    const char *path_style = site->path_style ? "true" : "false";
+    bool has_style = site->path_style || site->endpoint != NULL;
+    return properties_merge(memory, (properties){0},
+                            PROPERTIES(memory, {"s3.endpoint", site->endpoint},
+                                       {"s3.path-style-access", has_style ? path_style : NULL},
+                                       {"client.region", site->region}));
+}
+
+properties s3_key_config(arena *memory, const aws_key *key, int64_t expires_at_ms) {
+    return PROPERTIES(
+        memory, {"s3.access-key-id", key->id}, {"s3.secret-access-key", key->secret},
+        {"s3.session-token", key->session_token},
+        {"s3.session-token-expires-at-ms", arena_printf(memory, "%" PRId64, expires_at_ms)});
+}
+
+status s3_from_config(arena *memory, properties config, s3_site *site, aws_key *key) {
+    *key = (aws_key){
+        .id = properties_get(config, "s3.access-key-id"),
+        .secret = properties_get(config, "s3.secret-access-key"),
+        .session_token = properties_get(config, "s3.session-token"),
+    };
+    const char *endpoint = properties_get(config, "s3.endpoint");
+    const char *path_style = properties_get(config, "s3.path-style-access");
+    *site = (s3_site){
+        .region = properties_get(config, "client.region"),
+        .path_style = path_style != NULL && text_equal(path_style, "true"),
+    };
+    REQUIRE(key->id != NULL && key->secret != NULL && site->region != NULL, INTERNAL,
+            "the token lacks its key or its region");
+    return endpoint == NULL ? OK : endpoint_parse(memory, endpoint, &site->endpoint);
+}

@@ -1,0 +1,24 @@
+/* Turns a storage request into a signed S3 request. The vendor does this with its keys, and the
+ * other services with the token that it gave them. */
+#pragma once
+
+#include "lib/aws/sigv4.h"
+
+typedef struct {
+    const char *endpoint; /* NULL for AWS's own. */
+    const char *region;
+    bool path_style; /* The bucket goes in the path, not in the host name. */
+} s3_site;
+
+MUST_USE status s3_check_bucket(const char *bucket);
+
+/* The request can reach only the object at its location or, if its query has `list-type`, the
+ * names below that location. Anything that could reach further is INVALID_ARGUMENT. */
+MUST_USE status s3_sign(arena *memory, const s3_site *site, const aws_key *key,
+                        const storage_request *request, int64_t time_ms, signed_request *out);
+
+/* Both ways between these types and Iceberg's FileIO properties, such as `s3.endpoint`.
+ * A site's NULL endpoint or region is left out. */
+properties s3_site_config(arena *memory, const s3_site *site);
+properties s3_key_config(arena *memory, const aws_key *key, int64_t expires_at_ms);
+MUST_USE status s3_from_config(arena *memory, properties config, s3_site *site, aws_key *key);

@@ -1,0 +1,28 @@
+/* What stores need of a cloud_client: connections, and the vendor's calls. Thread-safe.
+ * A vendor that cannot be reached is SERVICE_UNAVAILABLE. */
+#pragma once
+
+#include "lib/http/client.h"
+#include "lib/store/request.h"
+#include "lib/vending/envelope.h"
+#include "lib/vending/vending.h"
+
+http_client *cloud_http(cloud_client *cloud);
+
+/* `catalog_uuid` is NULL for the state store. */
+MUST_USE status cloud_sign(cloud_client *cloud, const call *caller, arena *memory,
+                           const char *catalog_uuid, properties catalog,
+                           const storage_request *request, signed_request *out);
+
+/* The FileIO properties of a live credential for the state store, if there is one and `place` is
+ * within that store. It is renewed from the vendor long before it ends. */
+MUST_USE bool cloud_store_config(cloud_client *cloud, const call *caller, arena *memory,
+                                 location place, properties *out);
+/* For when storage has refused that credential. The vendor signs until there is another. */
+void cloud_drop_store_config(cloud_client *cloud);
+
+MUST_USE status cloud_sealing_key(cloud_client *cloud, const call *caller, sealing_public_key *out);
+
+/* Leaves `refresh_key` unset. */
+MUST_USE status cloud_vend(cloud_client *cloud, const call *caller, arena *memory,
+                           const vending_scope *scope, vended_credential *out);

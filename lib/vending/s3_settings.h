@@ -1,0 +1,29 @@
+/* A catalog's `s3-*` properties, under Apache Gravitino's names. */
+#pragma once
+
+#include "lib/aws/s3_request.h"
+#include "lib/vending/settings.h"
+
+#define S3_ROLE_KEY "s3-role-arn"
+#define S3_SECRET_KEY "s3-secret-access-key"
+
+extern const storage_system s3_system;
+
+/* What is absent is NULL. */
+typedef struct {
+    const char *access_key_id; /* If it is set, so is S3_SECRET_KEY. */
+    const char *endpoint;
+    const char *token_endpoint;
+    const char *region;
+    const char *role;
+    const char *external_id;
+    int64_t token_seconds;
+    bool has_path_style;
+    bool path_style;
+} s3_settings;
+
+MUST_USE status s3_settings_read(arena *memory, properties catalog, s3_settings *out);
+
+/* The site that the settings name, with `endpoint` and `region` (or NULL) where they name none. */
+s3_site s3_settings_site(arena *memory, const s3_settings *settings, const char *endpoint,
+                         const char *region);
