@@ -12,3 +12,30 @@ c_proto_library(
 )
 
 c_proto_library(name = "vendor")
+
+c_proto_library(
+    name = "objects",
+    deps = [
+        ":iceberg",
+        ":view",
+    ],
+)
+
+c_proto_library(
+    name = "change",
+    deps = [":objects"],
+)
+
+c_proto_library(name = "event")
+
+c_proto_library(
+    name = "catalog",
+    deps = [
+        ":change",
+        ":event",
+    ],
+)
+
+c_proto_library(name = "maintenance")
+
+c_proto_library(name = "compactor")
