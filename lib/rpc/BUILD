@@ -47,6 +47,7 @@ cc_library(
 c_descriptor_set(
     name = "standard_descriptors",
     protos = [
+        "//protos/google/rpc:error_details",
         "//protos/grpc/health/v1:health",
         "//protos/grpc/reflection/v1alpha:reflection",
     ],

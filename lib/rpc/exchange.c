@@ -23,7 +23,7 @@ typedef struct exchange {
     pool_job job;
     /* One for whoever is to send the status, and one for each of `on_closed` and `on_finished`. */
     atomic_int references;
-    atomic_bool ends_on_drain;
+    bool admitted; /* Guarded by the server's mutex, as is the link. */
     LIST_ENTRY(exchange) link;
 
     grpc_call *handle;
@@ -60,6 +60,7 @@ static void release(exchange *self) {
     rpc_server *server = self->server;
     LOCK_SCOPE(&server->mutex);
     LIST_REMOVE(self, link);
+    server->admitted -= self->admitted ? 1 : 0;
     free(self);
     pthread_cond_signal(&server->changed);
 }
@@ -281,10 +282,11 @@ static status admit(exchange *self) {
     REQUIRE(self->request.from_service || !(method->flags & RPC_INTERNAL), PERMISSION_DENIED,
             "%s is for Growler's own services, and the call lacks their token", method->path);
     self->call.deadline_ms = deadline_of(self);
-    /* Set before `draining` is read, so that either this or the drain sees the other. */
-    atomic_store(&self->ends_on_drain,
-                 method->stream != NULL && !(method->flags & RPC_OUTLASTS_DRAIN));
-    REQUIRE(!atomic_load(&self->server->draining), SERVICE_UNAVAILABLE, "the server is stopping");
+    LOCK_SCOPE(&self->server->mutex);
+    REQUIRE(!atomic_load(&self->server->draining) || (method->flags & RPC_OUTLASTS_DRAIN),
+            SERVICE_UNAVAILABLE, "the server is stopping");
+    self->admitted = true;
+    self->server->admitted++;
     return OK;
 }
 
@@ -335,7 +337,8 @@ void exchange_cancel_streams(rpc_server *server) {
     LOCK_SCOPE(&server->mutex);
     for (exchange *each = LIST_FIRST(&server->exchanges); each != NULL;
          each = LIST_NEXT(each, link)) {
-        if (atomic_load(&each->ends_on_drain)) {
+        if (each->admitted && each->route->method.stream != NULL &&
+            !(each->route->method.flags & RPC_OUTLASTS_DRAIN)) {
             atomic_store(&each->call.cancelled, true);
         }
     }

@@ -65,7 +65,7 @@ static status watch(void *context, rpc_request *request) {
 
 void health_add(rpc_server *server) {
     static const rpc_method methods[] = {
-        {"/grpc.health.v1.Health/Check", .unary = check},
+        {"/grpc.health.v1.Health/Check", .unary = check, .flags = RPC_OUTLASTS_DRAIN},
         {"/grpc.health.v1.Health/Watch", .stream = watch, .flags = RPC_OUTLASTS_DRAIN},
     };
     rpc_server_add(server, methods, COUNT_OF(methods), server);

@@ -128,15 +128,13 @@ void rpc_server_serve(rpc_server *server, rpc_server_options options) {
 }
 
 void rpc_server_drain(rpc_server *server) {
-    if (!atomic_exchange(&server->draining, true)) {
-        grpc_server_shutdown_and_notify(server->handle, server->queue, &server->on_shutdown);
-        exchange_cancel_streams(server);
-    }
+    atomic_store(&server->draining, true);
+    exchange_cancel_streams(server);
 }
 
 static void await_calls(rpc_server *server, int64_t until_ms) {
     LOCK_SCOPE(&server->mutex);
-    while (!LIST_EMPTY(&server->exchanges) && clock_steady_ms() < until_ms) {
+    while (server->admitted > 0 && clock_steady_ms() < until_ms) {
         condition_wait_until(&server->changed, &server->mutex, until_ms);
     }
 }
@@ -151,6 +149,8 @@ static void await_shutdown(rpc_server *server) {
 void rpc_server_stop(rpc_server *server, int64_t until_ms) {
     rpc_server_drain(server);
     await_calls(server, until_ms);
+    /* Only here, as gRPC answers CANCELLED from then on, which clients don't retry. */
+    grpc_server_shutdown_and_notify(server->handle, server->queue, &server->on_shutdown);
     /* This also closes idle connections, for whose clients gRPC would otherwise wait. */
     grpc_server_cancel_all_calls(server->handle);
     await_shutdown(server);

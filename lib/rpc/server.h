@@ -59,7 +59,8 @@ typedef struct {
 } rpc_server_options;
 
 void rpc_server_serve(rpc_server *server, rpc_server_options options);
-/* Stops accepting calls and cancels streams, without waiting. */
+/* From here on, calls get SERVICE_UNAVAILABLE and health is NOT_SERVING. It cancels streams, and
+ * does not wait. */
 void rpc_server_drain(rpc_server *server);
 /* Drains, lets calls finish until clock_steady_ms() reaches `until_ms`, cancels the rest, waits for
  * their handlers and frees the server. */

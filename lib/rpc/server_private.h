@@ -9,7 +9,7 @@
 #include "lib/rpc/core.h"
 #include "lib/rpc/server.h"
 
-/* For a stream that notices by itself that the server is draining, and has a last word to say. */
+/* For a method that is still served during a drain, and notices the drain by itself. */
 enum { RPC_OUTLASTS_DRAIN = 1 << 8 };
 
 /* The tag of a gRPC operation: what the poller does once it completes. */
@@ -45,6 +45,7 @@ struct rpc_server {
     pthread_mutex_t mutex; /* Guards what follows. */
     pthread_cond_t changed;
     LIST_HEAD(, exchange) exchanges;
+    size_t admitted; /* The exchanges that a stop waits for. */
     bool shut_down;
 };
 

@@ -124,7 +124,7 @@ TEST(a_drain_lets_a_call_finish_and_takes_no_more) {
     fixture *demo = fixture_new(memory);
     held_call *held = hold(memory, demo);
     rpc_server_drain(demo->server);
-    CHECK_FAILS(ask(memory, demo->channel, "Echo", ""), SERVICE_UNAVAILABLE, "");
+    CHECK_FAILS(ask(memory, demo->channel, "Echo", ""), SERVICE_UNAVAILABLE, "stopping");
     gate_open(&demo->held);
     fixture_stop(demo, 20000);
     CHECK_OK(outcome(held));

@@ -28,6 +28,10 @@ TEST(health_follows_readiness) {
     CHECK_OK(check_health(memory, demo, at, "test.Demo"));
     CHECK_INT(health->status, HEALTH(NOT_SERVING));
     CHECK_FAILS(check_health(memory, demo, at, "test.Other"), SERVICE_NOT_FOUND, "test.Other");
+    atomic_store(&demo->unready, false);
+    rpc_server_drain(demo->server);
+    CHECK_OK(check_health(memory, demo, at, ""));
+    CHECK_INT(health->status, HEALTH(NOT_SERVING));
 }
 
 typedef struct {
