@@ -99,6 +99,14 @@ static void *decoding_allocate(void *context, size_t size) {
 
 static void keep_block(UNUSED void *context, UNUSED void *block) {}
 
+static bool is_text_map(const ProtobufCFieldDescriptor *field) {
+    const ProtobufCMessageDescriptor *entry = field->descriptor;
+    return field->type == PROTOBUF_C_TYPE_MESSAGE && entry->n_fields == 2 &&
+           text_equal(entry->fields[0].name, "key") && text_equal(entry->fields[1].name, "value") &&
+           entry->fields[0].type == PROTOBUF_C_TYPE_STRING &&
+           entry->fields[1].type == PROTOBUF_C_TYPE_STRING;
+}
+
 static status check_text(const ProtobufCFieldDescriptor *field, const char *text) {
     if (text == NULL || text == field->default_value) {
         return OK;
@@ -109,15 +117,15 @@ static status check_text(const ProtobufCFieldDescriptor *field, const char *text
     return OK;
 }
 
-static status check_message(ProtobufCMessage *message, proto_source source);
+static status check_message(arena *memory, ProtobufCMessage *message, proto_source source);
 
-static status check_field(const ProtobufCFieldDescriptor *field, field_values values,
+static status check_field(arena *memory, const ProtobufCFieldDescriptor *field, field_values values,
                           proto_source source) {
     for (size_t i = 0; i < values.count; i++) {
         if (field->type == PROTOBUF_C_TYPE_STRING) {
             TRY(check_text(field, ((const char **)values.first)[i]));
         } else if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
-            TRY(check_message(((ProtobufCMessage **)values.first)[i], source));
+            TRY(check_message(memory, ((ProtobufCMessage **)values.first)[i], source));
         } else if (field->type == PROTOBUF_C_TYPE_ENUM && source == PROTO_FROM_STORAGE) {
             int value = ((const int *)values.first)[i];
             REQUIRE(protobuf_c_enum_descriptor_get_value(field->descriptor, value) != NULL,
@@ -128,7 +136,7 @@ static status check_field(const ProtobufCFieldDescriptor *field, field_values va
     return OK;
 }
 
-static status check_message(ProtobufCMessage *message, proto_source source) {
+static status check_message(arena *memory, ProtobufCMessage *message, proto_source source) {
     if (message == NULL) {
         return OK;
     }
@@ -138,8 +146,13 @@ static status check_message(ProtobufCMessage *message, proto_source source) {
             message->unknown_fields[0].tag);
     message->n_unknown_fields = 0;
     for (unsigned i = 0; i < descriptor->n_fields; i++) {
-        TRY(check_field(&descriptor->fields[i], values_of(message, &descriptor->fields[i]),
-                        source));
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        field_values values = values_of(message, field);
+        TRY(check_field(memory, field, values, source));
+        if (source == PROTO_FROM_PEER && values.count > 1 && is_text_map(field)) {
+            proto_set_map(memory, message, field->offset,
+                          proto_map(memory, values.first, values.count));
+        }
     }
     return OK;
 }
@@ -155,7 +168,7 @@ status proto_unpack(arena *memory, const ProtobufCMessageDescriptor *descriptor,
             descriptor->name, PEER_DECODED_BYTES_MAX / MIB);
     status result = message == NULL
                         ? FAIL(INVALID_ARGUMENT, "the bytes are not a valid %s", descriptor->name)
-                        : check_message(message, source);
+                        : check_message(memory, message, source);
     if (source == PROTO_FROM_STORAGE && result.reason == REASON_INVALID_ARGUMENT) {
         result.reason = REASON_STORE_DAMAGED;
     }

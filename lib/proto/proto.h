@@ -41,7 +41,8 @@ void proto_append(buffer *out, const ProtobufCMessage *message);
 bool proto_equal(const ProtobufCMessage *left, const ProtobufCMessage *right);
 
 typedef enum {
-    /* From another process. Unknown fields are dropped, and the decoded size is capped.
+    /* From another process. Unknown fields are dropped and maps are sorted, so that equal
+     * requests pack to equal bytes. The decoded size is capped.
      * Fails with INVALID_ARGUMENT or LIMIT_EXCEEDED. */
     PROTO_FROM_PEER,
     /* From storage. An unknown field or enum value is UNSUPPORTED_FORMAT, since to skip it would
