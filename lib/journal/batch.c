@@ -1,0 +1,168 @@
+#include "lib/journal/batch.h"
+
+#include "lib/proto/proto.h"
+
+#define BATCH_BYTES_TARGET (4 * MIB)
+#define RECORD_BYTES_MAX (128 * MIB)
+
+/* A client's clock may run ahead of ours, which makes its keys look younger than they are. */
+#define CLIENT_CLOCK_LEAD_MS_MAX INT64_C(300000)
+
+void batch_start(batch *out, const root *base, uint64_t writer_id, uint64_t sequence,
+                 int64_t now_ms) {
+    *out = (batch){.next = root_copy(base)};
+    out->frame = PROTO_NEW(&out->memory, StoredFrame);
+    out->frame->writer_id = writer_id;
+    out->frame->sequence = sequence;
+    out->frame->time_ms = now_ms;
+}
+
+void batch_release(batch *building) {
+    arena_release(&building->memory);
+    root_release(&building->next);
+    buffer_release(&building->bytes);
+    *building = (batch){0};
+}
+
+static status check_writable(const batch *building) {
+    REQUIRE(building->next.header.least_writer_version <= FORMAT_VERSION, UNSUPPORTED_FORMAT,
+            "the catalog needs a writer of format %d, and this release writes format %d: upgrade "
+            "Growler",
+            building->next.header.least_writer_version, FORMAT_VERSION);
+    return OK;
+}
+
+status batch_install(batch *building, slice base_bytes, const checkpoint *offer) {
+    REQUIRE(!building->rewrites, STALE_CHECKPOINT, "another checkpoint is being installed");
+    TRY(check_writable(building));
+    ASSERT(batch_is_empty(building));
+    SCOPED(root_release) root rewritten = {0};
+    SCOPED(buffer_release) buffer bytes = {0};
+    TRY(root_rewrite(&building->next, base_bytes, offer, &rewritten, &bytes));
+    root_release(&building->next);
+    building->next = TAKE(rewritten);
+    building->bytes = TAKE(bytes);
+    building->rewrites = true;
+    return OK;
+}
+
+status batch_compact(batch *building, slice base_bytes) {
+    SCOPED(arena_release) arena scratch = {0};
+    slice bytes = contents_fold(&scratch, &building->next.contents, building->frame->time_ms);
+    /* Going on from the decoded bytes shows that they can be read, before they replace the log. */
+    SCOPED(contents_release) contents decoded = {0};
+    TRY(contents_restore(bytes, &decoded));
+    return batch_install(building, base_bytes,
+                         &(checkpoint){building->next.checksum, bytes, decoded});
+}
+
+static status replay_outcome(const StoredRememberedRequest *earlier, journal_request *request) {
+    REQUIRE(earlier->outcome->fingerprint == request->key.fingerprint, REQUEST_ID_REUSED,
+            "this idempotency key was used for a different request");
+    request->replayed = true;
+    request->position = earlier->position;
+    const StoredRefusal *refusal = earlier->outcome->refusal;
+    if (refusal == NULL) {
+        return OK;
+    }
+    reason why = reason_from_name(refusal->reason);
+    return (status){why == REASON_NONE ? REASON_INVALID_ARGUMENT : why,
+                    status_message("%s", refusal->message)};
+}
+
+static bool may_be_forgotten(const batch *building, const request_key *key) {
+    const contents *current = &building->next.contents;
+    int64_t horizon_ms = current->ledger.requests_forgotten_through_ms;
+    int64_t lead_ms =
+        MIN(CLIENT_CLOCK_LEAD_MS_MAX, current->state.settings.request_retention_ms / 2);
+    return key->made_ms != 0 && horizon_ms != 0 && key->made_ms - lead_ms <= horizon_ms;
+}
+
+static StoredRequestOutcome *outcome_of(arena *memory, const request_key *key, status verdict) {
+    StoredRequestOutcome *outcome = PROTO_NEW(memory, StoredRequestOutcome);
+    outcome->key = proto_bytes(SLICE_OF(key->hash));
+    outcome->fingerprint = key->fingerprint;
+    if (failed(verdict)) {
+        outcome->refusal = PROTO_NEW(memory, StoredRefusal);
+        outcome->refusal->reason = reason_name(verdict.reason);
+        outcome->refusal->message = verdict.message;
+    }
+    return outcome;
+}
+
+/* The batch goes on from the record as a reader will decode it, so what can't be replayed is
+ * never written, and nothing refers to the request's memory afterwards. */
+static status add_record(batch *building, arena *scratch, const StoredRecord *built) {
+    slice bytes = proto_pack(scratch, &built->base);
+    REQUIRE(bytes.size <= RECORD_BYTES_MAX, LIMIT_EXCEEDED,
+            "the commit's record is larger than the limit of %zu MiB", RECORD_BYTES_MAX / MIB);
+    StoredRecord *record = NULL;
+    SCOPED(contents_release) contents after = contents_copy(&building->next.contents);
+    status replayed =
+        PROTO_UNPACK(&building->memory, StoredRecord, PROTO_FROM_STORAGE, bytes, &record);
+    if (!failed(replayed)) {
+        replayed = contents_apply_record(&after, record, building->frame->time_ms);
+    }
+    TRY(status_as(REASON_INTERNAL,
+                  status_wrap(replayed, "the commit's record cannot be replayed")));
+    contents_release(&building->next.contents);
+    building->next.contents = TAKE(after);
+    PROTO_PUSH(&building->memory, building->frame, records, record);
+    building->record_bytes += bytes.size;
+    return OK;
+}
+
+static status judge(batch *building, journal_request *request) {
+    const contents *current = &building->next.contents;
+    const request_key *key = &request->key;
+    if (key->present) {
+        const StoredRememberedRequest *earlier =
+            ledger_find_request(&current->ledger, SLICE_OF(key->hash));
+        if (earlier != NULL) {
+            return replay_outcome(earlier, request);
+        }
+        REQUIRE(!may_be_forgotten(building, key), COMMIT_STATE_UNKNOWN,
+                "this idempotency key is older than `fileio.catalog.committed.retention.ms`, so "
+                "whether it was applied is no longer known");
+    }
+    TRY(check_writable(building));
+
+    SCOPED(arena_release) arena scratch = {0};
+    StoredRecord *record = PROTO_NEW(&scratch, StoredRecord);
+    SCOPED(status_release)
+    status verdict = request->build(request->context, &current->state, &scratch, record);
+    if (failed(verdict)) {
+        record = PROTO_NEW(&scratch, StoredRecord);
+    }
+    if (key->present && (!failed(verdict) || request_refusal_is_final(verdict.reason))) {
+        record->request = outcome_of(&scratch, key, verdict);
+    }
+    if (record->n_directory > 0 || record->n_versions > 0 || record->request != NULL) {
+        TRY(add_record(building, &scratch, record));
+        request->written = true;
+        request->position++;
+    }
+    return TAKE(verdict);
+}
+
+void batch_add(batch *building, journal_request *request) {
+    request->position = building->next.contents.state.position;
+    request->replayed = false;
+    request->written = false;
+    status verdict = judge(building, request);
+    request->result = verdict;
+}
+
+bool batch_is_empty(const batch *building) {
+    return !building->rewrites && building->frame->n_records == 0;
+}
+
+bool batch_is_full(const batch *building) {
+    return building->record_bytes >= BATCH_BYTES_TARGET;
+}
+
+void batch_seal(batch *building) {
+    if (building->frame->n_records > 0) {
+        root_add_frame(&building->next, building->frame, &building->bytes);
+    }
+}

@@ -1,0 +1,428 @@
+#include "lib/journal/protocol.h"
+
+#include <stdlib.h>
+
+enum { WAITING_MAX = 10000, RETRY_WAIT_FIRST_MS = 10, RETRY_WAIT_MAX_MS = 5000 };
+
+struct protocol {
+    protocol_options options;
+
+    /* The latest version seen. */
+    root known;
+    buffer bytes;
+    object_version version;
+    bool torn;
+
+    request_list waiting; /* In order of arrival. */
+    size_t request_count; /* Waiting or batched. */
+
+    /* The one write that is in flight or in doubt, and the requests that it answers. */
+    bool has_write;
+    bool in_doubt; /* An earlier copy may have landed, or may still land. */
+    bool appending;
+    batch write;
+    request_list batched;
+    uint64_t sequence;
+
+    /* Storage requests are numbered from 1. `confirmed` last showed `known` to be current. */
+    uint64_t begun;
+    int64_t begun_ms;
+    uint64_t confirmed;
+    int64_t confirmed_ms;
+
+    enum { READ_WHEN_ASKED, READ_TAIL_FIRST, READ_WHOLE_FIRST } reading;
+    bool unusable; /* The last read found damage, or was refused. */
+    int64_t retry_wait_ms;
+    int64_t not_before_ms;
+};
+
+protocol *protocol_new(const protocol_options *options) {
+    protocol *replica = memory_new(sizeof *replica);
+    replica->options = *options;
+    replica->reading = READ_WHOLE_FIRST;
+    TAILQ_INIT(&replica->waiting);
+    TAILQ_INIT(&replica->batched);
+    return replica;
+}
+
+void protocol_free(protocol *replica) {
+    ASSERT(replica->request_count == 0);
+    root_release(&replica->known);
+    buffer_release(&replica->bytes);
+    batch_release(&replica->write);
+    free(replica);
+}
+
+const root *protocol_root(const protocol *replica) {
+    return replica->known.size == 0 ? NULL : &replica->known;
+}
+
+bool protocol_confirmed_at(const protocol *replica, int64_t *out_ms) {
+    *out_ms = replica->confirmed_ms;
+    return replica->confirmed > 0 && !replica->unusable;
+}
+
+/* Answering requests. */
+
+#define FOR_EACH_REQUEST(request, list)                                   \
+    for (journal_request *request = TAILQ_FIRST(list), *following = NULL; \
+         request != NULL && (following = TAILQ_NEXT(request, link), true); request = following)
+
+static request_list *list_of(protocol *replica, const journal_request *request) {
+    return request->batched ? &replica->batched : &replica->waiting;
+}
+
+static void answer(protocol *replica, journal_request *request) {
+    TAILQ_REMOVE(list_of(replica, request), request, link);
+    replica->request_count--;
+    request->state = state_copy(&replica->known.contents.state);
+    request->done = true;
+    if (request->on_done != NULL) {
+        request->on_done(request);
+    }
+}
+
+/* A retry shares the fate of the earlier request with its key. */
+static bool may_have_landed(const protocol *replica, const journal_request *request) {
+    const root *latest = replica->has_write ? &replica->write.next : &replica->known;
+    return request->written ||
+           (request->key.present &&
+            ledger_find_request(&latest->contents.ledger, SLICE_OF(request->key.hash)) != NULL);
+}
+
+void protocol_withdraw(protocol *replica, journal_request *request, status cause) {
+    if (may_have_landed(replica, request)) {
+        cause = status_as(REASON_COMMIT_STATE_UNKNOWN,
+                          status_wrap(cause, "the commit may or may not have been applied"));
+    }
+    status_release(request->result);
+    request->result = cause;
+    answer(replica, request);
+}
+
+static void fail_all(protocol *replica, request_list *list, status cause) {
+    FOR_EACH_REQUEST(request, list) {
+        protocol_withdraw(replica, request, status_copy(cause));
+    }
+}
+
+void protocol_submit(protocol *replica, journal_request *request) {
+    request->arrival = replica->begun;
+    TAILQ_INSERT_TAIL(&replica->waiting, request, link);
+    if (++replica->request_count > WAITING_MAX) {
+        protocol_withdraw(replica, request,
+                          FAIL(OVERLOADED,
+                               "the limit of %d requests waiting for storage is reached",
+                               WAITING_MAX));
+    }
+}
+
+/* Invariant 6: whether storage has vouched for the known version since the request arrived. */
+static bool is_confirmed_for(const protocol *replica, const journal_request *request) {
+    return replica->confirmed > request->arrival;
+}
+
+static void confirm(protocol *replica) {
+    replica->confirmed = replica->begun;
+    replica->confirmed_ms = replica->begun_ms;
+    replica->reading = READ_WHEN_ASKED;
+    replica->unusable = false;
+    FOR_EACH_REQUEST(request, &replica->waiting) {
+        if (request->build == NULL && request->offer == NULL &&
+            is_confirmed_for(replica, request)) {
+            request->position = replica->known.contents.state.position;
+            answer(replica, request);
+        }
+    }
+}
+
+/* Ending a write. */
+
+static void forget_write(protocol *replica) {
+    batch_release(&replica->write);
+    replica->has_write = false;
+    replica->in_doubt = false;
+}
+
+static void answer_batch(protocol *replica) {
+    FOR_EACH_REQUEST(request, &replica->batched) {
+        answer(replica, request);
+    }
+    forget_write(replica);
+}
+
+/* Invariant 2: verdicts die with the state that they were made on. */
+static void requeue_batch(protocol *replica) {
+    FOR_EACH_REQUEST(request, &replica->batched) {
+        status_release(TAKE(request->result));
+        request->batched = false;
+        request->written = false;
+    }
+    TAILQ_CONCAT(&replica->batched, &replica->waiting, link);
+    TAILQ_CONCAT(&replica->waiting, &replica->batched, link);
+    forget_write(replica);
+}
+
+static void settle(protocol *replica, const root *base) {
+    const StoredFrame *frame = replica->write.frame;
+    write_outcome fate = WRITE_UNKNOWN;
+    if (frame->n_records == 0) {
+        fate = WRITE_REFUSED; /* A bare compaction is simply judged again. */
+    } else if (uuid_equal(base->header.incarnation, replica->known.header.incarnation)) {
+        fate = ledger_judge_write(&replica->known.contents.ledger, frame->writer_id,
+                                  frame->sequence, base->contents.state.position);
+    }
+    if (fate == WRITE_APPLIED) {
+        answer_batch(replica);
+        return;
+    }
+    if (fate == WRITE_UNKNOWN) {
+        SCOPED(status_release)
+        status cause =
+            FAIL(COMMIT_STATE_UNKNOWN, "%s no longer remembers this writer", replica->options.name);
+        fail_all(replica, &replica->batched, cause);
+    }
+    requeue_batch(replica);
+}
+
+static void wait_before_retry(protocol *replica, moment now, reason why) {
+    int64_t least_ms = RETRY_WAIT_FIRST_MS;
+    if (why == REASON_STORAGE_THROTTLED) {
+        least_ms = protocol_root(replica) != NULL
+                       ? replica->known.contents.state.settings.throttle_wait_min_ms
+                       : settings_from((properties){0}).throttle_wait_min_ms;
+    }
+    replica->retry_wait_ms =
+        MAX(MAX(least_ms, 1), MIN(2 * replica->retry_wait_ms, RETRY_WAIT_MAX_MS));
+    replica->not_before_ms = now.steady_ms + replica->retry_wait_ms;
+}
+
+/* Starting work. */
+
+static void add_to_batch(protocol *replica, journal_request *request) {
+    TAILQ_REMOVE(&replica->waiting, request, link);
+    TAILQ_INSERT_TAIL(&replica->batched, request, link);
+    request->batched = true;
+    /* With no write before it, a verdict rests on the known version alone. */
+    if (batch_is_empty(&replica->write) && is_confirmed_for(replica, request)) {
+        answer(replica, request);
+    }
+}
+
+static void take_checkpoint(protocol *replica) {
+    slice bytes = buffer_slice(&replica->bytes);
+    bool has_commit = false;
+    FOR_EACH_REQUEST(request, &replica->waiting) {
+        has_commit = has_commit || request->build != NULL;
+        if (request->offer != NULL) {
+            request->result = batch_install(&replica->write, bytes, request->offer);
+            add_to_batch(replica, request);
+        }
+    }
+    if (has_commit && !replica->write.rewrites &&
+        replica->known.header.least_writer_version <= FORMAT_VERSION &&
+        root_log_fullness(&replica->known, replica->options.store_appends) >= 1) {
+        SCOPED(status_release)
+        status compacted =
+            status_as(REASON_INTERNAL, status_wrap(batch_compact(&replica->write, bytes),
+                                                   "cannot compact %s", replica->options.name));
+        FOR_EACH_REQUEST(request, &replica->waiting) {
+            if (failed(compacted) && request->build != NULL) {
+                protocol_withdraw(replica, request, status_copy(compacted));
+            }
+        }
+    }
+}
+
+static void build_write(protocol *replica, moment now) {
+    batch *write = &replica->write;
+    batch_start(write, &replica->known, replica->options.writer_id, replica->sequence + 1,
+                now.wall_ms);
+    take_checkpoint(replica);
+    FOR_EACH_REQUEST(request, &replica->waiting) {
+        if (request->build != NULL && !batch_is_full(write)) {
+            batch_add(write, request);
+            add_to_batch(replica, request);
+        }
+    }
+    if (batch_is_empty(write)) {
+        requeue_batch(replica);
+        return;
+    }
+    replica->appending = !write->rewrites && !replica->torn && replica->options.store_appends &&
+                         root_wants_appends(&replica->known);
+    if (!replica->appending && !write->rewrites) {
+        buffer_append(&write->bytes, buffer_slice(&replica->bytes));
+    }
+    batch_seal(write);
+    replica->sequence++;
+    replica->has_write = true;
+}
+
+protocol_work protocol_next(protocol *replica, moment now) {
+    /* A write in doubt is settled even if nobody waits, unless the root can't be read at all. */
+    if (replica->request_count == 0 && (!replica->has_write || replica->unusable)) {
+        replica->retry_wait_ms = 0;
+        return (protocol_work){.kind = WORK_NONE};
+    }
+    if (now.steady_ms < replica->not_before_ms) {
+        return (protocol_work){.kind = WORK_WAIT, .until_ms = replica->not_before_ms};
+    }
+    if (!replica->has_write && replica->reading == READ_WHEN_ASKED) {
+        build_write(replica, now);
+        if (replica->request_count == 0) {
+            return (protocol_work){.kind = WORK_NONE};
+        }
+    }
+    replica->begun++;
+    replica->begun_ms = now.steady_ms;
+    if (replica->reading == READ_WHOLE_FIRST) {
+        return (protocol_work){.kind = WORK_READ};
+    }
+    if (replica->reading == READ_TAIL_FIRST || !replica->has_write) {
+        return (protocol_work){
+            .kind = WORK_READ,
+            .read = {.offset = replica->known.size, .unless_version = replica->version}};
+    }
+    return (protocol_work){.kind = WORK_WRITE,
+                           .write = {replica->appending ? WRITE_APPEND : WRITE_REPLACE,
+                                     replica->version, replica->known.size,
+                                     buffer_slice(&replica->write.bytes)}};
+}
+
+/* Reports. */
+
+void protocol_write_done(protocol *replica, moment now, write_result result) {
+    SCOPED(status_release) status cause = result.cause;
+    if (result.outcome == WRITE_APPLIED) {
+        if (replica->appending) {
+            buffer_append(&replica->bytes, buffer_slice(&replica->write.bytes));
+        } else {
+            buffer_release(&replica->bytes);
+            replica->bytes = TAKE(replica->write.bytes);
+        }
+        root_release(&replica->known);
+        replica->known = TAKE(replica->write.next);
+        replica->version = result.version;
+        replica->torn = false;
+        replica->retry_wait_ms = 0;
+        answer_batch(replica);
+        confirm(replica);
+        return;
+    }
+    bool throttled = cause.reason == REASON_STORAGE_THROTTLED;
+    if (throttled) {
+        wait_before_retry(replica, now, cause.reason);
+    }
+    if (result.outcome == WRITE_FAILED && !replica->in_doubt) {
+        journal_request *last = TAILQ_LAST(&replica->batched, request_list);
+        requeue_batch(replica);
+        for (bool more = !throttled && last != NULL; more;) {
+            journal_request *first = TAILQ_FIRST(&replica->waiting);
+            more = first != last;
+            protocol_withdraw(replica, first, status_copy(cause));
+        }
+        return;
+    }
+    /* Invariant 5: even a refusal may be the work of an earlier copy of this write. */
+    replica->in_doubt = true;
+    replica->reading = READ_TAIL_FIRST;
+}
+
+/* Invariant 7 and more: a root may change only by growing, by compaction or by a restore. */
+static status check_succession(const protocol *replica, const root *found) {
+    const root *known = protocol_root(replica);
+    uuid owner = known != NULL ? known->header.owner : replica->options.owner;
+    REQUIRE(found->header.kind == replica->options.kind, STORE_DAMAGED,
+            "header at offset 0: it is another kind of object");
+    REQUIRE(uuid_equal(found->header.owner, owner) ||
+                (known == NULL && found->header.kind == OBJECT_REGISTRY),
+            STORE_DAMAGED, "header at offset 0: it belongs to %s, not to %s",
+            uuid_format(found->header.owner).text, uuid_format(owner).text);
+    REQUIRE(known == NULL || !uuid_equal(found->header.incarnation, known->header.incarnation) ||
+                (found->header.generation > known->header.generation &&
+                 found->contents.state.position >= known->contents.state.position),
+            STORE_DAMAGED,
+            "it was rolled back or replaced: it is at generation %" PRIu64 ", position %" PRIu64
+            ", and does not continue generation %" PRIu64 ", position %" PRIu64,
+            found->header.generation, found->contents.state.position, known->header.generation,
+            known->contents.state.position);
+    return OK;
+}
+
+/* Reads a version that starts at `offset` of the object, which is 0 or the known size. */
+static status read_version(const protocol *replica, size_t offset, slice bytes, root *out) {
+    bool may_be_torn = replica->options.store_tears_tail;
+    if (offset > 0) {
+        /* The bytes may be the end of another generation, so only whole frames prove anything. */
+        *out = root_copy(&replica->known);
+        REQUIRE(bytes.size > 0, STORE_DAMAGED, "it changed without growing");
+        return root_extend(out, bytes, false);
+    }
+    if (protocol_root(replica) != NULL && slice_starts_with(bytes, buffer_slice(&replica->bytes))) {
+        *out = root_copy(&replica->known);
+        return root_extend(out, slice_from(bytes, out->size), may_be_torn);
+    }
+    TRY(root_open(bytes, &replica->known, out));
+    TRY(root_extend(out, slice_from(bytes, out->size), may_be_torn));
+    return check_succession(replica, out);
+}
+
+static status adopt_version(protocol *replica, const read_result *result) {
+    size_t offset = replica->reading == READ_WHOLE_FIRST ? 0 : replica->known.size;
+    SCOPED(root_release) root found = {0};
+    TRY(read_version(replica, offset, result->bytes, &found));
+    SCOPED(root_release) root base = replica->known;
+    replica->known = TAKE(found);
+    replica->bytes.size = offset;
+    buffer_append(&replica->bytes, slice_part(result->bytes, 0, replica->known.size - offset));
+    replica->torn = replica->known.size < offset + result->bytes.size;
+    bool moved = !text_equal(replica->version.text, result->version.text);
+    replica->version = result->version;
+    if (replica->has_write && moved) {
+        settle(replica, &base);
+    }
+    return OK;
+}
+
+static void read_failed(protocol *replica, moment now, status cause) {
+    bool may_pass =
+        reason_code(cause.reason) == CODE_UNAVAILABLE || cause.reason == REASON_DEADLINE_EXCEEDED;
+    replica->unusable = replica->unusable || !may_pass;
+    if (replica->reading == READ_WHEN_ASKED) {
+        replica->reading = READ_TAIL_FIRST;
+    }
+    if (cause.reason != REASON_STORAGE_THROTTLED) {
+        fail_all(replica, &replica->waiting, cause);
+    }
+    if (!may_pass) {
+        fail_all(replica, &replica->batched, cause);
+    } else if (replica->has_write || cause.reason == REASON_STORAGE_THROTTLED) {
+        wait_before_retry(replica, now, cause.reason);
+    }
+}
+
+void protocol_read_done(protocol *replica, moment now, status outcome, const read_result *result) {
+    SCOPED(status_release) status cause = outcome;
+    const char *name = replica->options.name;
+    if (!failed(cause) && result->outcome == READ_MISSING) {
+        cause = FAIL(STORE_DAMAGED,
+                     "%s is missing: put it back from a backup or an earlier version", name);
+    } else if (!failed(cause) && result->outcome == READ_FOUND) {
+        cause = adopt_version(replica, result);
+        if (failed(cause) && replica->reading != READ_WHOLE_FIRST) {
+            replica->reading = READ_WHOLE_FIRST;
+            return;
+        }
+        cause = status_wrap(
+            cause, cause.reason == REASON_STORE_DAMAGED ? "%s is damaged" : "cannot open %s", name);
+    }
+    if (failed(cause)) {
+        read_failed(replica, now, cause);
+        return;
+    }
+    if (replica->has_write) {
+        wait_before_retry(replica, now, REASON_NONE);
+    }
+    confirm(replica);
+}

@@ -1,0 +1,63 @@
+/* The commit protocol of one replica for one root, with no I/O: events in, work out.
+ * The numbered invariants are those of docs/architecture.md.
+ *
+ * The driver calls protocol_next, does the work that it names, reports how that went, and repeats.
+ * Requests may be submitted and withdrawn at any time in between. Not thread-safe.
+ *
+ *   idle --(a batch has records)--> WRITE --applied--> answer the batch
+ *     |                               |--failed-----> nothing was written: refuse, or wait and
+ * rebuild |                               '--refused or unknown--> in doubt
+ *     '--(only reads, refusals and no-ops)--> READ --> answer those that arrived before it began
+ *
+ *   in doubt --> READ --same version--> wait, and WRITE the same bytes again
+ *                  '----it moved------> the ledger decides: applied, rebuild, or unknown for good
+ */
+#pragma once
+
+#include "lib/journal/batch.h"
+
+typedef struct {
+    const char *name; /* The root's location, for messages. */
+    object_kind kind;
+    uuid owner; /* The catalog that a root must belong to. A registry's is learnt. */
+    uint64_t writer_id;
+    bool store_appends;
+    bool store_tears_tail;
+} protocol_options;
+
+typedef struct {
+    int64_t wall_ms;
+    int64_t steady_ms;
+} moment;
+
+typedef struct {
+    enum { WORK_NONE, WORK_WAIT, WORK_READ, WORK_WRITE } kind;
+    int64_t until_ms; /* For WORK_WAIT, by the steady clock. */
+    read_request read;
+    write_request write; /* Its bytes last until it is reported. */
+} protocol_work;
+
+typedef struct protocol protocol;
+
+/* The options' name must outlive it. Nothing may be waiting when it is freed. */
+MUST_USE protocol *protocol_new(const protocol_options *options);
+void protocol_free(protocol *replica);
+
+/* The request is answered during this or a later call. Too many waiting is OVERLOADED. */
+void protocol_submit(protocol *replica, journal_request *request);
+
+/* Answers an unanswered request now, with `cause`, which it consumes. The reason becomes
+ * COMMIT_STATE_UNKNOWN if the commit may have landed or may still land. */
+void protocol_withdraw(protocol *replica, journal_request *request, status cause);
+
+protocol_work protocol_next(protocol *replica, moment now);
+/* Both consume their status. `result` is ignored after a failure. */
+void protocol_read_done(protocol *replica, moment now, status outcome, const read_result *result);
+void protocol_write_done(protocol *replica, moment now, write_result result);
+
+/* The latest version seen, or NULL before the first. Borrowed until the next call. */
+const root *protocol_root(const protocol *replica);
+
+/* When the last storage request that showed that version to be current began (steady clock).
+ * False if the root has been found damaged since, or was never read. */
+bool protocol_confirmed_at(const protocol *replica, int64_t *out_ms);

@@ -1,0 +1,14 @@
+cc_library(
+    name = "state",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//visibility:public"],
+    deps = [
+        "//lib/base",
+        "//lib/iceberg",
+        "//lib/proto",
+        "//lib/store:location",
+        "//protos/growler/format/v1:journal",
+        "//protos/growler/v1:event",
+    ],
+)
