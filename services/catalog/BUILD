@@ -1,0 +1,12 @@
+cc_binary(
+    name = "growler-catalog",
+    srcs = ["main.c"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//lib/service",
+        "//lib/store:location",
+        "//services/catalog/core",
+        "//services/catalog/grpc",
+        "//services/catalog/iceberg_rest",
+    ],
+)

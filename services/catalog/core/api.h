@@ -1,0 +1,136 @@
+/* The catalog's core: every rule, once, for every front end. Thread-safe and blocking.
+ * Results live in the request's memory. */
+#pragma once
+
+#include "lib/base/call.h"
+#include "lib/iceberg/table.h"
+#include "lib/vending/vending.h"
+#include "protos/growler/v1/catalog.pb-c.h"
+
+typedef struct core core;
+
+/* Opens the store, and on its first start creates the default metalake and catalog.
+ * The cloud client must outlive the core. */
+MUST_USE status core_new(cloud_client *cloud, const char *store_url, core **out);
+void core_free(core *self);
+/* Why this replica should get no traffic, if so. Does not block. */
+MUST_USE status core_check_ready(core *self);
+
+/* Who asks, for how long, and where the answer goes. */
+typedef struct {
+    core *core;
+    const call *call;
+    arena *memory;
+} core_request;
+
+typedef struct {
+    size_t size;       /* 0 for everything. */
+    const char *token; /* Empty or NULL for the first page. */
+} page_request;
+
+typedef struct {
+    text_list names;
+    const char *next_token; /* "" on the last page. */
+} name_page;
+
+/* Metalakes and catalogs. An empty name means the default, except for a drop. */
+
+MUST_USE status metalake_create(core_request request, const ApiCreateMetalakeRequest *in,
+                                ApiMetalake **out);
+MUST_USE status metalake_get(core_request request, const char *name, ApiMetalake **out);
+MUST_USE status metalake_list(core_request request, page_request page,
+                              ApiListMetalakesResponse *out);
+MUST_USE status metalake_update(core_request request, const ApiUpdateMetalakeRequest *in,
+                                ApiMetalake **out);
+MUST_USE status metalake_drop(core_request request, const ApiDropMetalakeRequest *in);
+
+MUST_USE status catalog_create(core_request request, const ApiCreateCatalogRequest *in,
+                               ApiCatalog **out);
+MUST_USE status catalog_get(core_request request, const char *catalog, ApiCatalog **out);
+MUST_USE status catalog_list(core_request request, const char *metalake, page_request page,
+                             name_page *out);
+MUST_USE status catalog_update(core_request request, const ApiUpdateCatalogRequest *in,
+                               ApiCatalog **out);
+MUST_USE status catalog_rename(core_request request, const ApiRenameCatalogRequest *in);
+MUST_USE status catalog_drop(core_request request, const ApiDropCatalogRequest *in);
+
+/* Reading within a catalog, which is named `CATALOG` or `METALAKE.CATALOG`. */
+
+typedef enum { RELATION_TABLE, RELATION_VIEW } relation_kind;
+
+MUST_USE status namespace_get(core_request request, const char *catalog, text_list levels,
+                              ApiNamespace **out);
+MUST_USE status namespace_list(core_request request, const char *catalog, text_list parent,
+                               page_request page, ApiListNamespacesResponse *out);
+MUST_USE status relation_list(core_request request, const char *catalog, relation_kind kind,
+                              text_list levels, page_request page, name_page *out);
+/* Fails with TABLE_NOT_FOUND or VIEW_NOT_FOUND, and reads no file. */
+MUST_USE status relation_check_exists(core_request request, const char *catalog, relation_kind kind,
+                                      const ApiIdentifier *name);
+
+/* What a reply about a table or a view should hold. */
+typedef struct {
+    bool metadata;
+    bool files;      /* The reply will name derived files, so they must exist first. */
+    bool credential; /* Vend one. A creation is refused if that fails. */
+} reply_needs;
+
+typedef struct {
+    properties config;            /* FileIO settings that are no secret. */
+    vended_credential credential; /* Its type is NULL if there is none. */
+} storage_access;
+
+typedef struct {
+    const ApiIdentifier *name;
+    const char *metadata_location; /* NULL for a staged table. */
+    /* If metadata was needed, the one of its kind. */
+    const table_metadata *table;
+    const ApiViewMetadata *view;
+    storage_access access; /* For a table. */
+} loaded_relation;
+
+MUST_USE status relation_load(core_request request, const char *catalog, relation_kind kind,
+                              const ApiIdentifier *name, reply_needs needs, loaded_relation *out);
+
+/* The table that `in` would create, with nothing stored. */
+MUST_USE status table_stage(core_request request, const char *catalog, const ApiCreateTable *in,
+                            reply_needs needs, loaded_relation *out);
+
+/* Committing. */
+
+typedef struct {
+    const char *request_id; /* The idempotency key. Empty or NULL for none. */
+    reply_needs needs;
+} commit_options;
+
+/* Zeroed where a change leaves nothing to show, as in ApiChangeResult. */
+typedef struct {
+    relation_kind kind;
+    loaded_relation relation;
+    ApiNamespace *namespace;
+    text_list missing_keys; /* Properties that were to be removed from it, and were not there. */
+} change_result;
+
+typedef struct {
+    uint64_t position;
+    bool replayed;
+    change_result *results; /* One for each change. */
+} commit_result;
+
+/* All of the changes or none. Any failure but COMMIT_STATE_UNKNOWN means none. */
+MUST_USE status catalog_commit(core_request request, const char *catalog, ApiChange *const *changes,
+                               size_t count, commit_options options, commit_result *out);
+
+/* For a call that makes one change and, if it needs metadata, must show the object. A replay whose
+ * object is gone is COMMIT_STATE_UNKNOWN, since a refusal would be read as "not applied". */
+MUST_USE status catalog_commit_one(core_request request, const char *catalog, ApiChange *change,
+                                   commit_options options, change_result *out);
+
+/* Sends events until the call is over or `send` fails. */
+MUST_USE status catalog_watch(core_request request, const ApiWatchRequest *in,
+                              status (*send)(void *context, const ApiWatchResponse *events),
+                              void *context);
+
+/* Installs the compactor's checkpoint. An empty uuid means the registry. */
+MUST_USE status core_offer_checkpoint(core_request request, const char *catalog_uuid,
+                                      uint64_t last_frame_checksum, slice checkpoint_bytes);

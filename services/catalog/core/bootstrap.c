@@ -1,0 +1,68 @@
+/* The first start on a store. Any number of processes may race through it, or die within it. */
+#include "lib/store/layout.h"
+#include "services/catalog/core/entries.h"
+
+static status object_exists(core_request request, const store_access *access, const char *url,
+                            bool *out) {
+    read_result result;
+    TRY(store_read(access, url, (read_request){.offset = INT64_MAX}, request.memory, &result));
+    *out = result.outcome != READ_MISSING;
+    return OK;
+}
+
+static status ensure_registry(core_request request) {
+    store_access access = {.cloud = request.core->cloud, .call = request.call};
+    const char *url = layout_registry(request.memory, request.core->store_url);
+    bool exists = false;
+    TRY(object_exists(request, &access, url, &exists));
+    if (exists) {
+        return OK;
+    }
+    /* The registry is written before any root, so roots without it mean that it was lost. Reading
+     * it then says so, or finds it if another process has just made both. */
+    text_list roots;
+    TRY(store_list(&access, layout_catalogs(request.memory, request.core->store_url), 1,
+                   request.memory, &roots));
+    if (roots.count > 0) {
+        return OK;
+    }
+    return store_ensure_file(
+        &access, url,
+        root_create(request.memory, OBJECT_REGISTRY, uuid_random(), uuid_random(), NULL));
+}
+
+static bool is_untouched(const state *registry) {
+    return registry->position == 0;
+}
+
+static status name_defaults(void *context, const state *registry, arena *memory,
+                            StoredRecord *record) {
+    if (is_untouched(registry)) {
+        StoredEntry *metalake = metalake_entry(memory, DEFAULT_METALAKE);
+        record_create(memory, registry, record, metalake);
+        record_create(
+            memory, registry, record,
+            catalog_name_entry(memory, metalake, DEFAULT_CATALOG, *(const uuid *)context));
+    }
+    return OK;
+}
+
+status core_bootstrap(core_request request) {
+    TRY(ensure_registry(request));
+    const state *registry = NULL;
+    TRY(core_read_registry(request, &registry));
+    if (!is_untouched(registry)) {
+        return OK;
+    }
+    /* Racing processes derive the same ids, and so leave no second root behind. */
+    journal *log = journals_registry(request.core->journals);
+    uuid id = uuid_derive(journal_peek(log, request.memory)->header.owner,
+                          slice_of_text(DEFAULT_CATALOG));
+    properties settings =
+        PROPERTIES(request.memory, {"credential-providers", "none"},
+                   {"fileio.catalog.inline", "true"}, {"fileio.catalog.inline.manifests", "true"});
+    TRY(catalog_write_root(request, id, uuid_derive(id, slice_of_text("incarnation")),
+                           catalog_own_entry(request.memory, "", settings)));
+    return journal_commit(log, request.call, (commit_order){.build = name_defaults, .context = &id},
+                          request.memory, &(commit_receipt){0});
+}

@@ -1,0 +1,180 @@
+#include "services/catalog/core/core.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+
+enum {
+    REGISTRY_REFRESH_MS = 1000,
+    REGISTRY_STALENESS_MS_MAX = 5000,
+    START_MS_MAX = 15000,
+    REQUEST_ID_BYTES_MAX = 128,
+};
+
+status core_read_registry(core_request request, const state **out) {
+    return journal_read(journals_registry(request.core->journals), request.call, 0, request.memory,
+                        out);
+}
+
+static void refresh_registry(void *context, const call *caller) {
+    core *self = context;
+    SCOPED(arena_release) arena scratch = {0};
+    const state *registry = NULL;
+    int64_t began_ms = clock_steady_ms();
+    status result = core_read_registry((core_request){self, caller, &scratch}, &registry);
+    if (!failed(result)) {
+        journals_prune(self->journals, registry);
+    }
+    LOCK_SCOPE(&self->lock);
+    if (!failed(result)) {
+        self->registry_read_ms = began_ms;
+    } else if (!failed(self->registry_failure) && result.reason != REASON_CANCELLED) {
+        log_error("%s", result.message);
+    }
+    status_release(self->registry_failure);
+    self->registry_failure = result;
+}
+
+status core_check_ready(core *self) {
+    LOCK_SCOPE(&self->lock);
+    if (clock_steady_ms() - self->registry_read_ms < REGISTRY_STALENESS_MS_MAX) {
+        return OK;
+    }
+    REQUIRE(failed(self->registry_failure), STORAGE_UNAVAILABLE, "the store does not answer");
+    return status_copy(self->registry_failure);
+}
+
+/* A damaged catalog must not keep the others from being served, so only a lone one is opened. */
+static status open_lone_catalog(core_request request) {
+    const state *registry = NULL;
+    TRY(journal_read(journals_registry(request.core->journals), request.call,
+                     REGISTRY_STALENESS_MS_MAX, request.memory, &registry));
+    tree_cursor at = tree_start(registry->entries.by_id);
+    registered_catalog first;
+    if (!registry_next_catalog(registry, &at, &first) ||
+        registry_next_catalog(registry, &at, &(registered_catalog){0})) {
+        return OK;
+    }
+    return journal_read(journals_catalog(request.core->journals, first.uuid, request.memory),
+                        request.call, 0, request.memory, &(const state *){NULL});
+}
+
+DEFINE_SCOPED(core, core_free)
+
+status core_new(cloud_client *cloud, const char *store_url, core **out) {
+    journals *all = NULL;
+    TRY(journals_new(cloud, store_url, &all));
+    SCOPED(core_free) core *self = memory_new(sizeof *self);
+    *self = (core){.cloud = cloud,
+                   .store_url = memory_copy_text(store_url),
+                   .journals = all,
+                   .derived = derived_files_new()};
+    SCOPED(arena_release) arena scratch = {0};
+    core_request request = {self, &CALL_WITHIN_MS(START_MS_MAX), &scratch};
+    TRY(core_bootstrap(request));
+    TRY(open_lone_catalog(request));
+    self->registry_read_ms = clock_steady_ms();
+    self->registry_refresher = ticker_new("registry", REGISTRY_REFRESH_MS,
+                                          REGISTRY_STALENESS_MS_MAX, refresh_registry, self);
+    *out = TAKE(self);
+    return OK;
+}
+
+void core_free(core *self) {
+    if (self->registry_refresher != NULL) {
+        ticker_free(self->registry_refresher);
+    }
+    journals_free(self->journals);
+    derived_files_free(self->derived);
+    status_release(self->registry_failure);
+    free(self->store_url);
+    free(self);
+}
+
+static status find_catalog(open_catalog *catalog, int64_t staleness_ms) {
+    core_request request = catalog->request;
+    const state *registry = NULL;
+    TRY(journal_read(journals_registry(request.core->journals), request.call, staleness_ms,
+                     request.memory, &registry));
+    TRY(registry_find_catalog(registry, catalog->name, &catalog->registered));
+    catalog->uuid_text = arena_text(request.memory, uuid_format(catalog->registered.uuid).text);
+    catalog->log =
+        journals_catalog(request.core->journals, catalog->registered.uuid, request.memory);
+    return OK;
+}
+
+status catalog_open(core_request request, const char *name, open_catalog *out) {
+    *out = (open_catalog){.request = request, .name = text_is_empty(name) ? DEFAULT_CATALOG : name};
+    status found = find_catalog(out, REGISTRY_STALENESS_MS_MAX);
+    if (reason_code(found.reason) != CODE_NOT_FOUND) {
+        return found;
+    }
+    status_release(found);
+    return find_catalog(out, 0);
+}
+
+status catalog_reopen(open_catalog *catalog) {
+    /* Whoever dropped it may have died before the name was released. */
+    TRY(catalog_release_name(catalog->request, &catalog->registered));
+    return find_catalog(catalog, 0);
+}
+
+status catalog_read(open_catalog *catalog, read_kind kind, const state **out) {
+    core_request request = catalog->request;
+    for (;;) {
+        const root *seen = kind == READ_PLAIN ? journal_peek(catalog->log, request.memory) : NULL;
+        int64_t staleness_ms =
+            seen == NULL ? 0 : seen->contents.state.settings.read_staleness_max_ms;
+        TRY(journal_read(catalog->log, request.call, staleness_ms, request.memory, out));
+        if (state_catalog(*out) != NULL) {
+            return OK;
+        }
+        TRY(catalog_reopen(catalog));
+    }
+}
+
+store_access catalog_file_access(const open_catalog *catalog, const state *current, arena *memory) {
+    const StoredEntry *own = directory_get(&current->entries, CATALOG_ENTRY_ID);
+    return (store_access){catalog->request.core->cloud, catalog->request.call, catalog->uuid_text,
+                          PROTO_MAP(memory, own, properties)};
+}
+
+status request_key_of(const char *request_id, const ProtobufCMessage *const *parts, size_t count,
+                      request_key *out) {
+    *out = (request_key){.present = !text_is_empty(request_id)};
+    if (!out->present) {
+        return OK;
+    }
+    REQUIRE(strlen(request_id) <= REQUEST_ID_BYTES_MAX, LIMIT_EXCEEDED,
+            "the idempotency key is longer than the limit of %d bytes", REQUEST_ID_BYTES_MAX);
+    SCOPED(buffer_release) buffer bytes = {0};
+    uuid id;
+    bool is_uuid = uuid_parse(request_id, &id);
+    if (is_uuid && !uuid_time_ms(id, &out->made_ms)) {
+        out->made_ms = 0;
+    }
+    buffer_printf(&bytes, "%s%c%s%c", PRINCIPAL, 0, is_uuid ? uuid_format(id).text : request_id, 0);
+    crypto_generichash(out->hash, sizeof out->hash, bytes.data, bytes.size, NULL, 0);
+    /* The id itself is not stored, so it salts the hash of a request that holds a secret. */
+    for (size_t i = 0; i < count; i++) {
+        buffer_printf(&bytes, "%s:%zu:", parts[i]->descriptor->name,
+                      protobuf_c_message_get_packed_size(parts[i]));
+        proto_append(&bytes, parts[i]);
+    }
+    out->fingerprint = format_checksum(buffer_slice(&bytes));
+    return OK;
+}
+
+status core_offer_checkpoint(core_request request, const char *catalog_uuid,
+                             uint64_t last_frame_checksum, slice checkpoint_bytes) {
+    journal *log = journals_registry(request.core->journals);
+    if (!text_is_empty(catalog_uuid)) {
+        uuid id;
+        REQUIRE(uuid_parse(catalog_uuid, &id), INVALID_ARGUMENT, "`%s` is not a UUID",
+                catalog_uuid);
+        log = journals_catalog(request.core->journals, id, request.memory);
+    }
+    return journal_offer(log, request.call, last_frame_checksum, checkpoint_bytes);
+}

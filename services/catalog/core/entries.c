@@ -1,0 +1,187 @@
+#include "services/catalog/core/entries.h"
+
+#include <ctype.h>
+#include <sodium.h>
+
+#include "lib/base/clock.h"
+
+enum { PLAIN_NAME_BYTES_MAX = 128, NAME_BYTES_MAX = 1024, NAMESPACE_LEVELS_MAX = 32 };
+
+status check_plain_name(const char *what, const char *name) {
+    REQUIRE(!text_is_empty(name), INVALID_ARGUMENT, "a %s needs a name", what);
+    REQUIRE(strlen(name) <= PLAIN_NAME_BYTES_MAX, LIMIT_EXCEEDED,
+            "a %s's name is longer than the limit of %d bytes", what, PLAIN_NAME_BYTES_MAX);
+    for (const char *at = name; *at != '\0'; at++) {
+        REQUIRE(isalnum((uint8_t)*at) || *at == '_' || *at == '-', INVALID_ARGUMENT,
+                "Invalid %s name `%s`: use letters, digits, `_` and `-`", what, name);
+    }
+    return OK;
+}
+
+static status check_name(const char *what, const char *name) {
+    REQUIRE(!text_is_empty(name), INVALID_ARGUMENT, "Invalid %s: it is empty", what);
+    REQUIRE(strlen(name) <= NAME_BYTES_MAX, LIMIT_EXCEEDED,
+            "Invalid %s: it is longer than the limit of %d bytes", what, NAME_BYTES_MAX);
+    REQUIRE(!text_has_control(name), INVALID_ARGUMENT, "Invalid %s: it holds a control character",
+            what);
+    return OK;
+}
+
+status check_namespace_depth(size_t levels) {
+    REQUIRE(levels <= NAMESPACE_LEVELS_MAX, LIMIT_EXCEEDED,
+            "Invalid namespace: it has more than the limit of %d levels", NAMESPACE_LEVELS_MAX);
+    return OK;
+}
+
+status check_namespace_name(text_list levels) {
+    REQUIRE(levels.count > 0, INVALID_ARGUMENT, "Invalid namespace: it is empty");
+    TRY(check_namespace_depth(levels.count));
+    for (size_t i = 0; i < levels.count; i++) {
+        TRY(check_name("namespace level", levels.items[i]));
+    }
+    return OK;
+}
+
+status check_relation_name(const ApiIdentifier *name) {
+    REQUIRE(name != NULL, INVALID_ARGUMENT, "the identifier is missing");
+    return check_name("name", name->name);
+}
+
+const char *display_namespace(arena *memory, text_list levels) {
+    return text_join(memory, levels, ".");
+}
+
+const char *display_relation(arena *memory, const ApiIdentifier *name) {
+    return arena_printf(memory, "%s%s%s", display_namespace(memory, PROTO_TEXTS(name, namespace_)),
+                        name->n_namespace_ == 0 ? "" : ".", name->name);
+}
+
+const char *relation_title(relation_kind kind) {
+    return kind == RELATION_TABLE ? "Table" : "View";
+}
+
+StoredEntry__KindCase relation_entry_kind(relation_kind kind) {
+    return kind == RELATION_TABLE ? STORED_ENTRY__KIND_TABLE : STORED_ENTRY__KIND_VIEW;
+}
+
+const StoredEntry *lookup_namespace(const state *current, text_list levels) {
+    const StoredEntry *entry = directory_get(&current->entries, CATALOG_ENTRY_ID);
+    for (size_t i = 0; entry != NULL && i < levels.count; i++) {
+        entry = directory_find(&current->entries, entry->id, GROUP_NAMESPACES, levels.items[i]);
+    }
+    return entry;
+}
+
+const StoredEntry *lookup_relation(const state *current, const ApiIdentifier *name) {
+    const StoredEntry *parent = lookup_namespace(current, PROTO_TEXTS(name, namespace_));
+    return parent == NULL
+               ? NULL
+               : directory_find(&current->entries, parent->id, GROUP_RELATIONS, name->name);
+}
+
+status find_namespace(const state *current, text_list levels, const StoredEntry **out) {
+    SCOPED(arena_release) arena scratch = {0};
+    *out = levels.count == 0 ? NULL : lookup_namespace(current, levels);
+    REQUIRE(*out != NULL, NAMESPACE_NOT_FOUND, "Namespace does not exist: %s",
+            levels.count == 0 ? "(none was named)" : display_namespace(&scratch, levels));
+    return OK;
+}
+
+status find_relation(const state *current, relation_kind kind, const ApiIdentifier *name,
+                     const StoredEntry **out) {
+    REQUIRE(name != NULL, INVALID_ARGUMENT, "the identifier is missing");
+    *out = lookup_relation(current, name);
+    if (*out != NULL && (*out)->kind_case == relation_entry_kind(kind)) {
+        return OK;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    return (status){kind == RELATION_TABLE ? REASON_TABLE_NOT_FOUND : REASON_VIEW_NOT_FOUND,
+                    status_message("%s does not exist: %s", relation_title(kind),
+                                   display_relation(&scratch, name))};
+}
+
+/* A token is the last name of its page, so paging goes on through changes and across replicas. */
+static status read_page_token(arena *memory, const char *token, const char **after) {
+    size_t length = text_is_empty(token) ? 0 : strlen(token);
+    uint8_t *name = ARENA_ARRAY(memory, uint8_t, length / 2 + 1);
+    REQUIRE(length == 0 || sodium_hex2bin(name, length / 2, token, length, NULL, NULL, NULL) == 0,
+            INVALID_ARGUMENT, "the page token is not one that this catalog gave out");
+    *after = (const char *)name;
+    return OK;
+}
+
+status list_entries(arena *memory, const state *current, uint64_t parent_id,
+                    StoredEntry__KindCase kind, page_request page, entry_page *out) {
+    const char *after = NULL;
+    TRY(read_page_token(memory, page.token, &after));
+    *out = (entry_page){.page.next_token = ""};
+    text_list *names = &out->page.names;
+    size_t count = 0;
+    directory_walk walk = directory_children(&current->entries, parent_id, kind, after);
+    for (const StoredEntry *entry; (entry = directory_next(&walk)) != NULL; after = entry->name) {
+        if (page.size > 0 && count == page.size) {
+            out->page.next_token = text_hex(memory, slice_of_text(after));
+            break;
+        }
+        ARENA_PUSH(memory, out->entries, count, entry);
+        ARENA_PUSH(memory, names->items, names->count, entry->name);
+    }
+    return OK;
+}
+
+StoredEntry *entry_new(arena *memory, uint64_t parent_id, const char *name) {
+    StoredEntry *entry = PROTO_NEW(memory, StoredEntry);
+    entry->parent_id = parent_id;
+    entry->name = name;
+    entry->create_time_ms = entry->update_time_ms = clock_wall_ms();
+    return entry;
+}
+
+StoredEntry *entry_revise(arena *memory, const StoredEntry *old) {
+    StoredEntry *entry = ARENA_NEW(memory, StoredEntry);
+    *entry = *(const StoredEntry *)arena_hold(memory, shared_retain(old));
+    entry->update_time_ms = MAX(clock_wall_ms(), old->update_time_ms);
+    return entry;
+}
+
+status change_properties(arena *memory, properties old, const ApiPropertyChanges *changes,
+                         properties *out) {
+    *out = old;
+    if (changes == NULL) {
+        return OK;
+    }
+    properties set = PROTO_MAP(memory, changes, set);
+    property *removals = ARENA_ARRAY(memory, property, changes->n_remove);
+    for (size_t i = 0; i < changes->n_remove; i++) {
+        removals[i].key = changes->remove[i];
+        REQUIRE(properties_get(set, removals[i].key) == NULL, PROPERTY_CONFLICT,
+                "Invalid property change: `%s` is both set and removed", removals[i].key);
+    }
+    *out = properties_merge(memory, properties_merge(memory, old, set),
+                            properties_from(memory, removals, changes->n_remove));
+    return OK;
+}
+
+void record_put(arena *memory, StoredRecord *record, StoredEntry *entry) {
+    StoredDirectoryChange *change = PROTO_NEW(memory, StoredDirectoryChange);
+    change->kind_case = STORED_DIRECTORY_CHANGE__KIND_PUT;
+    change->put = entry;
+    PROTO_PUSH(memory, record, directory, change);
+}
+
+void record_create(arena *memory, const state *current, StoredRecord *record, StoredEntry *entry) {
+    entry->id = current->entries.next_id;
+    for (size_t i = 0; i < record->n_directory; i++) {
+        if (record->directory[i]->kind_case == STORED_DIRECTORY_CHANGE__KIND_PUT) {
+            entry->id = MAX(entry->id, record->directory[i]->put->id + 1);
+        }
+    }
+    record_put(memory, record, entry);
+}
+
+void record_remove(arena *memory, StoredRecord *record, uint64_t id) {
+    StoredDirectoryChange *change = PROTO_NEW(memory, StoredDirectoryChange);
+    change->kind_case = STORED_DIRECTORY_CHANGE__KIND_REMOVE_ID;
+    change->remove_id = id;
+    PROTO_PUSH(memory, record, directory, change);
+}

@@ -1,0 +1,49 @@
+/* Naming, finding, listing and changing the entries of a directory. */
+#pragma once
+
+#include "services/catalog/core/core.h"
+
+/* For a metalake or a catalog, whose names appear in paths and are joined by dots. */
+MUST_USE status check_plain_name(const char *what, const char *name);
+/* For what is about to be created. Looking up takes any name. */
+MUST_USE status check_namespace_name(text_list levels);
+MUST_USE status check_namespace_depth(size_t levels);
+MUST_USE status check_relation_name(const ApiIdentifier *name);
+
+/* `sales.europe.orders`, for messages. */
+const char *display_namespace(arena *memory, text_list levels);
+const char *display_relation(arena *memory, const ApiIdentifier *name);
+/* "Table" or "View". */
+const char *relation_title(relation_kind kind);
+StoredEntry__KindCase relation_entry_kind(relation_kind kind);
+
+/* The catalog's own entry for no levels. NULL if there is none. */
+const StoredEntry *lookup_namespace(const state *current, text_list levels);
+/* The table or the view of that name, or NULL. */
+const StoredEntry *lookup_relation(const state *current, const ApiIdentifier *name);
+
+/* These fail with the NOT_FOUND of their kind. */
+MUST_USE status find_namespace(const state *current, text_list levels, const StoredEntry **out);
+MUST_USE status find_relation(const state *current, relation_kind kind, const ApiIdentifier *name,
+                              const StoredEntry **out);
+
+typedef struct {
+    const StoredEntry **entries;
+    name_page page;
+} entry_page;
+MUST_USE status list_entries(arena *memory, const state *current, uint64_t parent_id,
+                             StoredEntry__KindCase kind, page_request page, entry_page *out);
+
+/* Stamped with the time. The caller sets its kind, and record_create gives it an id. */
+StoredEntry *entry_new(arena *memory, uint64_t parent_id, const char *name);
+/* A shallow copy to change, stamped with the time. */
+StoredEntry *entry_revise(arena *memory, const StoredEntry *old);
+
+/* `changes` may be NULL. */
+MUST_USE status change_properties(arena *memory, properties old, const ApiPropertyChanges *changes,
+                                  properties *out);
+
+/* `current` is the state that the record began from. */
+void record_create(arena *memory, const state *current, StoredRecord *record, StoredEntry *entry);
+void record_put(arena *memory, StoredRecord *record, StoredEntry *entry);
+void record_remove(arena *memory, StoredRecord *record, uint64_t id);

@@ -1,0 +1,127 @@
+#include "services/catalog/core/locations.h"
+
+#include <ctype.h>
+
+#include "lib/iceberg/view.h"
+#include "lib/store/layout.h"
+
+enum { FOLDER_NAME_BYTES_MAX = 40, UNIQUE_SUFFIX_BYTES = 6 };
+
+/* The last two are older names of the first, which engines still honour. */
+static const char *const write_path_keys[] = {"write.data.path", "write.metadata.path",
+                                              "write.object-storage.path",
+                                              "write.folder-storage.path"};
+
+const char *catalog_warehouse(const open_catalog *catalog, const state *current, arena *memory) {
+    const char *named = properties_get(
+        catalog_file_access(catalog, current, memory).catalog_properties, "warehouse");
+    return named != NULL ? named
+                         : layout_warehouse(memory, catalog->request.core->store_url,
+                                            catalog->registered.uuid);
+}
+
+static const char *folder_name(arena *memory, const char *name) {
+    char *safe = arena_printf(memory, "%.*s", FOLDER_NAME_BYTES_MAX, name);
+    for (char *at = safe; *at != '\0'; at++) {
+        if (!isalnum((uint8_t)*at) && *at != '-') {
+            *at = '_';
+        }
+    }
+    return safe;
+}
+
+static const char *namespace_folder(const open_catalog *catalog, const state *current,
+                                    arena *memory, const StoredEntry *namespace) {
+    if (namespace->id == CATALOG_ENTRY_ID) {
+        return catalog_warehouse(catalog, current, memory);
+    }
+    const char *named = properties_get(PROTO_MAP(memory, namespace, properties), "location");
+    if (!text_is_empty(named)) {
+        return named;
+    }
+    const StoredEntry *parent = directory_get(&current->entries, namespace->parent_id);
+    return location_join(memory, namespace_folder(catalog, current, memory, parent),
+                         folder_name(memory, namespace->name));
+}
+
+const char *default_location(const open_catalog *catalog, const state *current, arena *memory,
+                             const StoredEntry *namespace, const char *name, uuid seed) {
+    uuid unique = uuid_derive(seed, slice_of_text("location"));
+    return location_join(
+        memory, namespace_folder(catalog, current, memory, namespace),
+        arena_printf(memory, "%s-%s", folder_name(memory, name),
+                     text_hex(memory, (slice){unique.bytes, UNIQUE_SUFFIX_BYTES})));
+}
+
+status check_metadata_folder(const core *self, const char *url) {
+    TRY(store_traits_of(url, &(store_traits){0}));
+    return layout_check_outside_state(self->store_url, url);
+}
+
+status relation_locations(arena *memory, const loaded_relation *loaded, text_list *out) {
+    const char *own_text = loaded->table != NULL ? table_metadata_location(loaded->table)
+                                                 : view_metadata_location(loaded->view);
+    location own;
+    TRY(location_parse(memory, own_text, &own));
+    *out = (text_list){0};
+    ARENA_PUSH(memory, out->items, out->count, own_text);
+    for (size_t i = 0; i < COUNT_OF(write_path_keys); i++) {
+        const char *key = write_path_keys[i];
+        const char *path = loaded->table != NULL ? table_metadata_property(loaded->table, key)
+                                                 : view_metadata_property(loaded->view, key);
+        location place = own;
+        if (path != NULL) {
+            TRY(status_wrap(location_parse(memory, path, &place), "`%s`", key));
+        }
+        if (!location_contains(own, place)) {
+            ARENA_PUSH(memory, out->items, out->count, path);
+        }
+    }
+    return OK;
+}
+
+status check_locations(const core *self, text_list locations) {
+    for (size_t i = 0; i < locations.count; i++) {
+        TRY(layout_check_outside_state(self->store_url, locations.items[i]));
+    }
+    return OK;
+}
+
+status read_metadata_file(const store_access *access, arena *memory, relation_kind kind,
+                          const char *url, loaded_relation *out) {
+    slice file;
+    TRY(store_read_file(access, url, METADATA_FILE_BYTES_MAX, memory, &file));
+    out->metadata_location = url;
+    return status_wrap(kind == RELATION_TABLE ? table_metadata_parse(memory, file, &out->table)
+                                              : view_metadata_parse(memory, file, &out->view),
+                       "Invalid metadata file %s", url);
+}
+
+status read_metadata(const store_access *access, arena *memory, relation_kind kind,
+                     const relation *version, loaded_relation *out) {
+    arena_hold(memory, shared_retain(version));
+    if (version->metadata != NULL) {
+        out->metadata_location = version->metadata_location;
+        out->table = version->metadata;
+        return OK;
+    }
+    status result = read_metadata_file(access, memory, kind, version->metadata_location, out);
+    /* It was sound when it was committed, so the fault is not the caller's. */
+    return result.reason == REASON_INVALID_ARGUMENT ? status_as(REASON_STORE_DAMAGED, result)
+                                                    : result;
+}
+
+status find_storage_access(const store_access *access, arena *memory, text_list locations,
+                           reply_needs needs, storage_access *out) {
+    *out = (storage_access){0};
+    if (locations.count == 0) {
+        return OK;
+    }
+    out->config = vending_client_config(memory, access->catalog_properties, locations.items[0]);
+    if (!needs.credential) {
+        return OK;
+    }
+    vending_scope scope = {access->catalog_uuid, access->catalog_properties, PRINCIPAL, locations,
+                           true};
+    return vending_get_credential(access->cloud, access->call, memory, &scope, &out->credential);
+}

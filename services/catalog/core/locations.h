@@ -1,0 +1,32 @@
+/* Where tables and views may be, where they go by default, and how their files are reached. */
+#pragma once
+
+#include "services/catalog/core/core.h"
+
+#define METADATA_FILE_BYTES_MAX (512 * MIB)
+
+const char *catalog_warehouse(const open_catalog *catalog, const state *current, arena *memory);
+
+/* Unique, and made of characters that are safe in any path or policy, whatever the names are. */
+const char *default_location(const open_catalog *catalog, const state *current, arena *memory,
+                             const StoredEntry *namespace, const char *name, uuid seed);
+
+/* For a place that the catalog itself reads or writes: its scheme must have a store. */
+MUST_USE status check_metadata_folder(const core *self, const char *url);
+
+/* The relation's own location, then its write paths that lie elsewhere. */
+MUST_USE status relation_locations(arena *memory, const loaded_relation *loaded, text_list *out);
+
+/* Refuses a location that overlaps the catalog's own state. */
+MUST_USE status check_locations(const core *self, text_list locations);
+
+/* Fills `out`'s metadata from the version itself, or else from its file. */
+MUST_USE status read_metadata(const store_access *access, arena *memory, relation_kind kind,
+                              const relation *version, loaded_relation *out);
+/* The same from a file. A fault in it is INVALID_ARGUMENT. */
+MUST_USE status read_metadata_file(const store_access *access, arena *memory, relation_kind kind,
+                                   const char *url, loaded_relation *out);
+
+/* Calls the vendor only if a credential is needed. */
+MUST_USE status find_storage_access(const store_access *access, arena *memory, text_list locations,
+                                    reply_needs needs, storage_access *out);

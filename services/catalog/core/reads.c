@@ -1,0 +1,111 @@
+#include "services/catalog/core/reads.h"
+
+#include "services/catalog/core/locations.h"
+
+static status open_and_read(core_request request, const char *name, open_catalog *catalog,
+                            const state **out) {
+    TRY(catalog_open(request, name, catalog));
+    return catalog_read(catalog, READ_PLAIN, out);
+}
+
+ApiNamespace *namespace_describe(arena *memory, text_list levels, const StoredEntry *entry) {
+    ApiNamespace *shown = PROTO_NEW(memory, ApiNamespace);
+    PROTO_SET_TEXTS(shown, levels, levels);
+    PROTO_SET_MAP(memory, shown, properties, PROTO_MAP(memory, entry, properties));
+    return shown;
+}
+
+status namespace_get(core_request request, const char *catalog, text_list levels,
+                     ApiNamespace **out) {
+    const state *current = NULL;
+    const StoredEntry *entry = NULL;
+    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
+    TRY(find_namespace(current, levels, &entry));
+    *out = namespace_describe(request.memory, levels, entry);
+    return OK;
+}
+
+status namespace_list(core_request request, const char *catalog, text_list parent,
+                      page_request page, ApiListNamespacesResponse *out) {
+    arena *memory = request.memory;
+    const state *current = NULL;
+    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
+    const StoredEntry *holder = state_catalog(current);
+    if (parent.count > 0) {
+        TRY(find_namespace(current, parent, &holder));
+    }
+    entry_page found;
+    TRY(list_entries(memory, current, holder->id, STORED_ENTRY__KIND_NAMESPACE, page, &found));
+    for (size_t i = 0; i < found.page.names.count; i++) {
+        const StoredEntry *entry = found.entries[i];
+        PROTO_PUSH(
+            memory, out, namespaces,
+            namespace_describe(memory, directory_path(memory, &current->entries, entry), entry));
+    }
+    out->next_page_token = found.page.next_token;
+    return OK;
+}
+
+status relation_list(core_request request, const char *catalog, relation_kind kind,
+                     text_list levels, page_request page, name_page *out) {
+    const state *current = NULL;
+    const StoredEntry *holder = NULL;
+    entry_page found;
+    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
+    TRY(find_namespace(current, levels, &holder));
+    TRY(list_entries(request.memory, current, holder->id, relation_entry_kind(kind), page, &found));
+    *out = found.page;
+    return OK;
+}
+
+status relation_check_exists(core_request request, const char *catalog, relation_kind kind,
+                             const ApiIdentifier *name) {
+    const state *current = NULL;
+    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
+    return find_relation(current, kind, name, &(const StoredEntry *){NULL});
+}
+
+status relation_load_from(const open_catalog *catalog, const state *current, relation_kind kind,
+                          const ApiIdentifier *name, reply_needs needs, loaded_relation *out) {
+    arena *memory = catalog->request.memory;
+    const StoredEntry *entry = NULL;
+    TRY(find_relation(current, kind, name, &entry));
+    const relation *version = state_relation(current, entry->id);
+    store_access access = catalog_file_access(catalog, current, memory);
+    loaded_relation loaded = {.name = name, .metadata_location = version->metadata_location};
+    if (kind == RELATION_TABLE) {
+        TRY(find_storage_access(&access, memory, PROTO_TEXTS(entry->table, locations), needs,
+                                &loaded.access));
+    }
+    if (needs.metadata) {
+        TRY(read_metadata(&access, memory, kind, version, &loaded));
+    }
+    if (needs.files) {
+        TRY(derived_ensure(catalog->request.core->derived,
+                           (derived_source){&access, entry->id, version}));
+    }
+    *out = loaded;
+    return OK;
+}
+
+status relation_load(core_request request, const char *catalog, relation_kind kind,
+                     const ApiIdentifier *name, reply_needs needs, loaded_relation *out) {
+    open_catalog opened;
+    const state *current = NULL;
+    TRY(open_and_read(request, catalog, &opened, &current));
+    for (;;) {
+        SCOPED(status_release)
+        status result = relation_load_from(&opened, current, kind, name, needs, out);
+        if (result.reason != REASON_FILE_NOT_FOUND) {
+            return TAKE(result);
+        }
+        /* A commit since may have had the old file deleted. */
+        const relation *missing = state_relation(current, lookup_relation(current, name)->id);
+        TRY(catalog_read(&opened, READ_CURRENT, &current));
+        const StoredEntry *entry = lookup_relation(current, name);
+        if (entry != NULL && text_equal(state_relation(current, entry->id)->metadata_location,
+                                        missing->metadata_location)) {
+            return TAKE(result);
+        }
+    }
+}

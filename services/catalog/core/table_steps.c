@@ -1,0 +1,230 @@
+#include "lib/base/clock.h"
+#include "services/catalog/core/locations.h"
+#include "services/catalog/core/relation_steps.h"
+
+static table_context fresh_context(void) {
+    return (table_context){.now_ms = clock_wall_ms(), .seed = uuid_random()};
+}
+
+static status ensure_files(const step_run *run, const StoredEntry *entry, const relation *version) {
+    derived_files *known = run->catalog->request.core->derived;
+    derived_source source = {&run->access, entry->id, version};
+    if (derived_exist(known, source)) {
+        return OK;
+    }
+    TRY(step_may_block(run));
+    return derived_ensure(known, source);
+}
+
+static status read_base(const step_run *run, const relation *base, plan *out) {
+    if (base->metadata == NULL) {
+        TRY(step_may_block(run));
+    }
+    return read_metadata(&run->access, step_lasting_memory(run), RELATION_TABLE, base,
+                         &out->relation);
+}
+
+/* A credential is vended before the commit, because afterwards a failure could not be reported. */
+static status plan_access(const step_run *run, plan *out) {
+    if (run->needs.credential) {
+        TRY(step_may_block(run));
+    }
+    return find_storage_access(&run->access, step_lasting_memory(run), out->locations, run->needs,
+                               &out->relation.access);
+}
+
+/* Stores the version inline, as the delta if there is one, or as a pointer if the catalog's
+ * settings say so. Returns whether it is inline. */
+static bool plan_storage(const step_run *run, StoredMetadataDelta *delta, uuid file_uuid,
+                         plan *out) {
+    arena *memory = step_lasting_memory(run);
+    const catalog_settings *settings = &run->current->settings;
+    if (settings->inline_metadata) {
+        if (delta != NULL) {
+            out->version = PROTO_NEW(memory, StoredRelationVersion);
+            out->version->file_case = STORED_RELATION_VERSION__FILE_FILE_UUID;
+            out->version->file_uuid = proto_bytes(arena_copy(memory, SLICE_OF(file_uuid)));
+            out->version->inline_metadata_case = STORED_RELATION_VERSION__INLINE_METADATA_DELTA;
+            out->version->delta = delta;
+        } else {
+            const relation *whole =
+                relation_make(memory, out->relation.metadata_location, out->relation.table, false);
+            out->version = relation_store(memory, whole, (metadata_codec)settings->inline_codec);
+        }
+        if (protobuf_c_message_get_packed_size(&out->version->base) <=
+            (size_t)settings->inline_update_size_max) {
+            return true;
+        }
+    }
+    plan_pointer(run, out);
+    return false;
+}
+
+static bool in_same_folder(const char *file, const char *other) {
+    size_t length = (size_t)(strrchr(file, '/') - file);
+    return strncmp(file, other, length + 1) == 0 && strchr(other + length + 1, '/') == NULL;
+}
+
+/* Names, stores and, if need be, writes the metadata that the plan holds. */
+static status plan_version(const step_run *run, const StoredEntry *entry, const relation *base,
+                           StoredMetadataDelta *delta, uuid seed, plan *out) {
+    const table_metadata *table = out->relation.table;
+    const char *file = relation_next_file(step_lasting_memory(run), table_metadata_location(table),
+                                          table_metadata_property(table, "write.metadata.path"),
+                                          base == NULL ? NULL : base->metadata_location, seed);
+    out->relation.metadata_location = file;
+    TRY(plan_locations(run, entry, out));
+    TRY(plan_access(run, out));
+    bool is_inline =
+        plan_storage(run, base != NULL && base->metadata != NULL ? delta : NULL, seed, out);
+    if (is_inline && !run->needs.files) {
+        out->version->files_deferred = true;
+        return OK;
+    }
+    TRY(step_may_block(run));
+    /* A folder that has never been written to may refuse, and then so must the commit. */
+    if (is_inline && base != NULL && in_same_folder(file, base->metadata_location)) {
+        out->writes_file_beside = true;
+        ARENA_PUSH(step_lasting_memory(run), out->own_files.items, out->own_files.count, file);
+        return OK;
+    }
+    SCOPED(buffer_release) buffer json = {0};
+    table_metadata_render(table, SNAPSHOTS_ALL, &json);
+    TRY(plan_write_file(run, file, buffer_slice(&json), out));
+    out->file_exists = true;
+    return OK;
+}
+
+static status create_metadata(const open_catalog *catalog, const state *current,
+                              const ApiCreateTable *in, table_context context,
+                              const table_metadata **out) {
+    arena *memory = catalog->request.memory;
+    const StoredEntry *namespace = NULL;
+    TRY(find_free_place(current, RELATION_TABLE, in->table, &namespace));
+    REQUIRE(in->definition != NULL, INVALID_ARGUMENT, "the table's definition is missing");
+    context.default_location =
+        default_location(catalog, current, memory, namespace, in->table->name, context.seed);
+    return table_create(memory, in->definition, &context, out);
+}
+
+static status plan_create(const step_run *run, const StoredEntry *entry, const relation *base,
+                          plan *out) {
+    table_context context = fresh_context();
+    TRY(create_metadata(run->catalog, run->current, run->step->change->create_table, context,
+                        &out->relation.table));
+    return plan_version(run, entry, base, NULL, context.seed, out);
+}
+
+status step_create_table(const step_run *run) {
+    return step_put_relation(run, RELATION_TABLE, run->step->change->create_table->table, NULL,
+                             plan_create);
+}
+
+status table_stage(core_request request, const char *catalog, const ApiCreateTable *in,
+                   reply_needs needs, loaded_relation *out) {
+    open_catalog opened;
+    const state *current = NULL;
+    TRY(catalog_open(request, catalog, &opened));
+    TRY(catalog_read(&opened, READ_CURRENT, &current));
+    *out = (loaded_relation){.name = in->table};
+    TRY(create_metadata(&opened, current, in, fresh_context(), &out->table));
+    text_list locations;
+    TRY(relation_locations(request.memory, out, &locations));
+    TRY(check_locations(request.core, locations));
+    store_access access = catalog_file_access(&opened, current, request.memory);
+    return find_storage_access(&access, request.memory, locations, needs, &out->access);
+}
+
+static status plan_register(const step_run *run, const StoredEntry *entry, const relation *base,
+                            plan *out) {
+    TRY(plan_registered_file(run, RELATION_TABLE, run->step->change->register_table, out));
+    TRY(plan_access(run, out));
+    /* As a drop does, it leaves the table that it replaces fit to be registered again. */
+    if (base != NULL) {
+        TRY(ensure_files(run, entry, base));
+    }
+    plan_storage(run, NULL, (uuid){0}, out);
+    return OK;
+}
+
+status step_register_table(const step_run *run) {
+    const ApiRegister *in = run->step->change->register_table;
+    TRY(check_relation_name(in->identifier));
+    const StoredEntry *entry = lookup_relation(run->current, in->identifier);
+    bool replaces = in->overwrite && entry != NULL && entry->kind_case == STORED_ENTRY__KIND_TABLE;
+    return step_put_relation(run, RELATION_TABLE, in->identifier, replaces ? entry : NULL,
+                             plan_register);
+}
+
+static status plan_update(const step_run *run, const StoredEntry *entry, const relation *base,
+                          plan *out) {
+    const ApiUpdateTable *in = run->step->change->update_table;
+    table_context context = fresh_context();
+    if (base == NULL) {
+        context.default_location = step_default_location(run, in->table, context.seed);
+    } else {
+        TRY(read_base(run, base, out));
+    }
+    const table_metadata *old = out->relation.table;
+    TRY(table_check_requirements(old, in->requirements, in->n_requirements));
+    if (base != NULL) {
+        context.previous_file = base->metadata_location;
+        context.previous_file_exists =
+            base->metadata == NULL || run->needs.files || !run->current->settings.inline_metadata;
+        if (context.previous_file_exists) {
+            TRY(ensure_files(run, entry, base));
+        }
+    }
+    table_plan updated;
+    TRY(table_update(step_lasting_memory(run), old, in->updates, in->n_updates, &context,
+                     &updated));
+    if (updated.next == old) {
+        return OK;
+    }
+    out->relation.table = updated.next;
+    out->expired_files = updated.expired_files;
+    return plan_version(run, entry, base, updated.delta, context.seed, out);
+}
+
+status step_update_table(const step_run *run) {
+    const ApiUpdateTable *in = run->step->change->update_table;
+    const StoredEntry *entry = NULL;
+    SCOPED(status_release)
+    status found = find_relation(run->current, RELATION_TABLE, in->table, &entry);
+    bool creates = found.reason == REASON_TABLE_NOT_FOUND &&
+                   table_requirements_create(in->requirements, in->n_requirements);
+    if (failed(found) && !creates) {
+        return TAKE(found);
+    }
+    return step_put_relation(run, RELATION_TABLE, in->table, creates ? NULL : entry, plan_update);
+}
+
+static status plan_drop(const step_run *run, const StoredEntry *entry, const relation *base,
+                        plan *out) {
+    arena *memory = step_lasting_memory(run);
+    out->relation.metadata_location = arena_text(memory, base->metadata_location);
+    arena_hold(memory, shared_retain(entry));
+    out->locations = PROTO_TEXTS(entry->table, locations);
+    if (run->needs.metadata) {
+        TRY(read_base(run, base, out));
+    }
+    if (run->step->change->drop_table->purge) {
+        return OK;
+    }
+    return status_wrap(ensure_files(run, entry, base),
+                       "a table that is dropped without purge leaves its metadata.json behind");
+}
+
+status step_drop_table(const step_run *run) {
+    const ApiIdentifier *name = run->step->change->drop_table->table;
+    const StoredEntry *entry = NULL;
+    TRY(find_relation(run->current, RELATION_TABLE, name, &entry));
+    TRY(step_plan(run, entry, plan_drop));
+    run->step->result.relation = run->step->plan->relation;
+    run->step->result.relation.name = name;
+    run->step->entry_id = entry->id;
+    run->step->dropped = arena_hold(step_lasting_memory(run),
+                                    shared_retain(state_relation(run->current, entry->id)));
+    record_remove(run->memory, run->record, entry->id);
+    return OK;
+}

@@ -1,0 +1,338 @@
+/* Runs a transaction's steps into one record. step.h says why they run more than once. */
+#include "lib/base/log.h"
+#include "lib/base/parallel.h"
+#include "services/catalog/core/purge.h"
+#include "services/catalog/core/reads.h"
+#include "services/catalog/core/step.h"
+
+enum { CHANGES_MAX = 1000, CLEAN_UP_MS_MAX = 300000 };
+
+static status (*const step_functions[])(const step_run *) = {
+    [API_CHANGE__KIND_UPDATE_TABLE] = step_update_table,
+    [API_CHANGE__KIND_CREATE_TABLE] = step_create_table,
+    [API_CHANGE__KIND_REGISTER_TABLE] = step_register_table,
+    [API_CHANGE__KIND_RENAME_TABLE] = step_rename_table,
+    [API_CHANGE__KIND_DROP_TABLE] = step_drop_table,
+    [API_CHANGE__KIND_CREATE_NAMESPACE] = step_create_namespace,
+    [API_CHANGE__KIND_UPDATE_NAMESPACE] = step_update_namespace,
+    [API_CHANGE__KIND_RENAME_NAMESPACE] = step_rename_namespace,
+    [API_CHANGE__KIND_DROP_NAMESPACE] = step_drop_namespace,
+    [API_CHANGE__KIND_UPDATE_VIEW] = step_update_view,
+    [API_CHANGE__KIND_CREATE_VIEW] = step_create_view,
+    [API_CHANGE__KIND_REGISTER_VIEW] = step_register_view,
+    [API_CHANGE__KIND_RENAME_VIEW] = step_rename_view,
+    [API_CHANGE__KIND_DROP_VIEW] = step_drop_view,
+};
+
+typedef struct transaction {
+    open_catalog catalog;
+    commit_options options;
+    request_key key;
+    step *steps;
+    size_t step_count;
+
+    plan **plans; /* Every one that was made, current or not. */
+    size_t plan_count;
+    bool found_tombstone;
+
+    /* Set by a rehearsal, and not touched by the real run that goes on alongside their writing. */
+    store_access access;
+    plan **beside;
+    size_t beside_count;
+} transaction;
+
+status step_may_block(const step_run *run) {
+    REQUIRE(run->is_rehearsal, CONTENDED, "other commits kept changing the same table; try again");
+    return OK;
+}
+
+static void release_failure(void *made) {
+    status_release(((plan *)made)->failure);
+}
+
+status step_plan(const step_run *run, const StoredEntry *entry, planner make) {
+    const relation *base = entry == NULL ? NULL : state_relation(run->current, entry->id);
+    const char *base_file = base == NULL ? "" : base->metadata_location;
+    const catalog_settings *settings = &run->current->settings;
+    plan *current = run->step->plan;
+    if (current == NULL || current->failure.reason == REASON_CONTENDED ||
+        !text_equal(current->base_file, base_file) ||
+        memcmp(&current->settings, settings, sizeof *settings) != 0) {
+        arena *memory = step_lasting_memory(run);
+        current = arena_defer(memory, release_failure, ARENA_NEW(memory, plan));
+        current->base_file = arena_text(memory, base_file);
+        current->settings = *settings;
+        ARENA_PUSH(memory, run->transaction->plans, run->transaction->plan_count, current);
+        run->step->plan = current;
+        status made = make(run, entry, base, current);
+        current->failure = made;
+    }
+    return status_copy(current->failure);
+}
+
+static void append_record(arena *memory, StoredRecord *whole, const StoredRecord *part) {
+    for (size_t i = 0; i < part->n_directory; i++) {
+        PROTO_PUSH(memory, whole, directory, part->directory[i]);
+    }
+    for (size_t i = 0; i < part->n_versions; i++) {
+        PROTO_PUSH(memory, whole, versions, part->versions[i]);
+    }
+}
+
+static status run_steps(transaction *self, bool is_rehearsal, const state *start, arena *memory,
+                        StoredRecord *record) {
+    self->found_tombstone = state_catalog(start) == NULL;
+    REQUIRE(!self->found_tombstone, CONTENDED, "the catalog was dropped");
+    /* Plans borrow from the catalog's properties. */
+    arena_hold(self->catalog.request.memory, shared_retain(state_catalog(start)));
+    SCOPED(state_release) state current = state_copy(start);
+    step_run run = {.catalog = &self->catalog,
+                    .needs = self->options.needs,
+                    .is_rehearsal = is_rehearsal,
+                    .current = &current,
+                    .access = catalog_file_access(&self->catalog, start, memory),
+                    .memory = memory,
+                    .transaction = self};
+    for (size_t i = 0; i < self->step_count; i++) {
+        run.step = &self->steps[i];
+        *run.step = (step){.change = run.step->change, .plan = run.step->plan};
+        run.record = PROTO_NEW(memory, StoredRecord);
+        TRY(step_functions[run.step->change->kind_case](&run));
+        append_record(memory, record, run.record);
+        if (i + 1 < self->step_count) {
+            TRY(status_as(REASON_INTERNAL, state_apply(&current, run.record)));
+        }
+    }
+    return OK;
+}
+
+static status run_for_real(void *context, const state *current, arena *memory,
+                           StoredRecord *record) {
+    return run_steps(context, false, current, memory, record);
+}
+
+/* Its verdict counts for nothing, as its state may be stale. Returns whether it would commit. */
+static bool rehearse(transaction *self, const root *seen) {
+    arena *memory = self->catalog.request.memory;
+    self->beside_count = 0;
+    self->access = catalog_file_access(&self->catalog, &seen->contents.state, memory);
+    if (self->key.present &&
+        ledger_find_request(&seen->contents.ledger, SLICE_OF(self->key.hash)) != NULL) {
+        return false;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    SCOPED(status_release)
+    status verdict =
+        run_steps(self, true, &seen->contents.state, &scratch, PROTO_NEW(&scratch, StoredRecord));
+    for (size_t i = 0; !failed(verdict) && i < self->step_count; i++) {
+        plan *planned = self->steps[i].plan;
+        if (planned != NULL && planned->writes_file_beside && !planned->file_exists) {
+            ARENA_PUSH(memory, self->beside, self->beside_count, planned);
+        }
+    }
+    return !failed(verdict);
+}
+
+static status write_one_beside(void *context, size_t index) {
+    const transaction *self = context;
+    plan *planned = self->beside[index];
+    TRY(derived_write_metadata(&self->access, planned->relation.metadata_location,
+                               planned->relation.table));
+    planned->file_exists = true;
+    return OK;
+}
+
+static void write_beside(void *context) {
+    log_failure("a metadata.json is left for the next load to write",
+                parallel_for(((transaction *)context)->beside_count, write_one_beside, context));
+}
+
+/* Commits that write files take turns at a table, or all but one would write theirs in vain. */
+static status take_turn(const transaction *self, const state *seen, arena *turn) {
+    const ApiChange *first = self->steps[0].change;
+    if (first->kind_case != API_CHANGE__KIND_UPDATE_TABLE || first->update_table->table == NULL ||
+        (seen->settings.inline_metadata && !self->options.needs.files)) {
+        return OK;
+    }
+    const char *name = arena_printf(turn, "%s/%s", self->catalog.uuid_text,
+                                    display_relation(turn, first->update_table->table));
+    return turns_take(&self->catalog.request.core->committers, self->catalog.request.call,
+                      slice_of_text(name), turn);
+}
+
+static status attempt(transaction *self, commit_receipt *receipt) {
+    core_request request = self->catalog.request;
+    if (self->found_tombstone) {
+        TRY(catalog_reopen(&self->catalog));
+        for (size_t i = 0; i < self->step_count; i++) {
+            self->steps[i].plan = NULL;
+        }
+    }
+    if (journal_peek(self->catalog.log, request.memory) == NULL) {
+        TRY(journal_read(self->catalog.log, request.call, 0, request.memory,
+                         &(const state *){NULL}));
+    }
+    SCOPED(arena_release) arena turn = {0};
+    TRY(take_turn(self, &journal_peek(self->catalog.log, &turn)->contents.state, &turn));
+    if (!rehearse(self, journal_peek(self->catalog.log, request.memory))) {
+        arena_release(&turn);
+    }
+    commit_order order = {run_for_real, self, self->key,
+                          self->beside_count > 0 ? write_beside : NULL};
+    TRY(journal_commit(self->catalog.log, request.call, order, request.memory, receipt));
+    /* Before the turn passes, so that the next commit finds its predecessor's file. */
+    for (size_t i = 0; !receipt->replayed && i < self->step_count; i++) {
+        const step *done = &self->steps[i];
+        if (done->dropped != NULL) {
+            derived_forget(request.core->derived, &self->access, done->entry_id);
+        } else if (done->plan != NULL && done->plan->file_exists) {
+            const loaded_relation *made = &done->plan->relation;
+            derived_note(request.core->derived,
+                         (derived_source){
+                             &self->access, done->entry_id,
+                             relation_make(&turn, made->metadata_location, made->table, false)});
+        }
+    }
+    return OK;
+}
+
+/* A file is deleted only once its record provably cannot land. A step's earlier plans were replaced
+ * only after that was shown; its latest has `may_have_committed`. */
+static void delete_unused_files(transaction *self, const store_access *access,
+                                bool may_have_committed) {
+    for (size_t i = 0; may_have_committed && i < self->step_count; i++) {
+        if (self->steps[i].plan != NULL) {
+            self->steps[i].plan->own_files.count = 0;
+        }
+    }
+    for (size_t i = 0; i < self->plan_count; i++) {
+        text_list files = self->plans[i]->own_files;
+        for (size_t j = 0; j < files.count; j++) {
+            log_failure("deleting the file of a commit that did not land",
+                        store_delete(access, files.items[j]));
+        }
+    }
+}
+
+static void delete_outlived_files(const transaction *self, const store_access *access,
+                                  const state *after) {
+    for (size_t i = 0; i < self->step_count; i++) {
+        const step *done = &self->steps[i];
+        if (done->plan == NULL) {
+            continue;
+        }
+        file_owner owner = {self->catalog.request.core, access, after, done->entry_id,
+                            done->plan->locations};
+        if (done->dropped != NULL && done->change->drop_table->purge) {
+            log_failure("purging a dropped table", purge_table(&owner, done->dropped));
+        } else {
+            log_failure("deleting old metadata files",
+                        purge_files(&owner, done->plan->expired_files));
+        }
+    }
+}
+
+/* A replay shows the object as it is now, or nothing if that can't be done. */
+static change_result replayed_result(const transaction *self, const state *current,
+                                     const ApiChange *change) {
+    change_result result = {0};
+    const ApiIdentifier *name = NULL;
+    text_list levels = {0};
+    switch (change->kind_case) {
+    case API_CHANGE__KIND_UPDATE_TABLE:
+        name = change->update_table->table;
+        break;
+    case API_CHANGE__KIND_CREATE_TABLE:
+        name = change->create_table->table;
+        break;
+    case API_CHANGE__KIND_REGISTER_TABLE:
+        name = change->register_table->identifier;
+        break;
+    case API_CHANGE__KIND_UPDATE_VIEW:
+        name = change->update_view->view;
+        result.kind = RELATION_VIEW;
+        break;
+    case API_CHANGE__KIND_CREATE_VIEW:
+        name = change->create_view->view;
+        result.kind = RELATION_VIEW;
+        break;
+    case API_CHANGE__KIND_REGISTER_VIEW:
+        name = change->register_view->identifier;
+        result.kind = RELATION_VIEW;
+        break;
+    case API_CHANGE__KIND_CREATE_NAMESPACE:
+        levels = PROTO_TEXTS(change->create_namespace, levels);
+        break;
+    case API_CHANGE__KIND_UPDATE_NAMESPACE:
+        levels = PROTO_TEXTS(change->update_namespace, namespace_);
+        break;
+    default:
+        break;
+    }
+    const StoredEntry *namespace = levels.count == 0 ? NULL : lookup_namespace(current, levels);
+    if (namespace != NULL) {
+        result.namespace = namespace_describe(self->catalog.request.memory, levels, namespace);
+    } else if (name != NULL) {
+        status_release(relation_load_from(&self->catalog, current, result.kind, name,
+                                          self->options.needs, &result.relation));
+    }
+    return result;
+}
+
+static status begin(core_request request, const char *catalog, ApiChange *const *changes,
+                    size_t count, transaction *self) {
+    REQUIRE(count > 0, INVALID_ARGUMENT, "a transaction needs at least one change");
+    REQUIRE(count <= CHANGES_MAX, LIMIT_EXCEEDED,
+            "a transaction has more than the limit of %d changes", CHANGES_MAX);
+    self->steps = ARENA_ARRAY(request.memory, step, count);
+    self->step_count = count;
+    for (size_t i = 0; i < count; i++) {
+        REQUIRE(changes[i]->kind_case != API_CHANGE__KIND__NOT_SET, INVALID_ARGUMENT,
+                "change %zu is empty, or of a kind that this release does not know", i);
+        self->steps[i].change = changes[i];
+    }
+    TRY(request_key_of(self->options.request_id, (const ProtobufCMessage *const *)changes, count,
+                       &self->key));
+    return catalog_open(request, catalog, &self->catalog);
+}
+
+status catalog_commit(core_request request, const char *catalog, ApiChange *const *changes,
+                      size_t count, commit_options options, commit_result *out) {
+    transaction self = {.options = options};
+    TRY(begin(request, catalog, changes, count, &self));
+    commit_receipt receipt = {0};
+    status result = OK;
+    do {
+        status_release(result);
+        result = attempt(&self, &receipt);
+    } while (result.reason == REASON_CONTENDED && !call_is_over(request.call));
+
+    /* Cleaning up goes on although the caller has gone. */
+    store_access access = self.access;
+    access.call = &CALL_WITHIN_MS(CLEAN_UP_MS_MAX);
+    bool committed = !failed(result) && !receipt.replayed;
+    delete_unused_files(&self, &access, committed || result.reason == REASON_COMMIT_STATE_UNKNOWN);
+    TRY(result);
+    if (committed) {
+        delete_outlived_files(&self, &access, receipt.state);
+    }
+    *out = (commit_result){receipt.position, receipt.replayed,
+                           ARENA_ARRAY(request.memory, change_result, count)};
+    for (size_t i = 0; i < count; i++) {
+        out->results[i] =
+            committed ? self.steps[i].result : replayed_result(&self, receipt.state, changes[i]);
+    }
+    return OK;
+}
+
+status catalog_commit_one(core_request request, const char *catalog, ApiChange *change,
+                          commit_options options, change_result *out) {
+    commit_result result;
+    TRY(catalog_commit(request, catalog, &change, 1, options, &result));
+    *out = result.results[0];
+    REQUIRE(!options.needs.metadata || out->relation.name != NULL || out->namespace != NULL,
+            COMMIT_STATE_UNKNOWN,
+            "an earlier request with this idempotency key was applied, but its result can no "
+            "longer be shown");
+    return OK;
+}

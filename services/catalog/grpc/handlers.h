@@ -1,0 +1,26 @@
+#pragma once
+
+#include "lib/rpc/typed.h"
+#include "services/catalog/core/api.h"
+
+/* Begins the handler of a unary method. In its body, CORE is the request to the core. */
+#define HANDLER(method)                                                                            \
+    static status handle_##method(void *context, rpc_request *rpc, const Api##method##Request *in, \
+                                  UNUSED Api##method##Response *out)
+#define CORE ((core_request){context, rpc->call, rpc->memory})
+#define ROW(method) RPC_METHOD(method, handle_##method)
+
+enum { PAGE_SIZE_MAX = 1000 };
+
+/* Of any list request. A size outside the range means the most. */
+#define PAGE_OF(in)                                                                   \
+    ((page_request){(in)->page_size > 0 ? MIN((size_t)(in)->page_size, PAGE_SIZE_MAX) \
+                                        : PAGE_SIZE_MAX,                              \
+                    (in)->page_token})
+
+/* Of any list response that holds names. */
+#define SET_PAGE(out, page) \
+    (PROTO_SET_TEXTS(out, names, (page).names), (out)->next_page_token = (page).next_token)
+
+void add_registry_methods(rpc_server *server, core *catalogs);
+void add_object_methods(rpc_server *server, core *catalogs);

@@ -1,0 +1,236 @@
+/* Namespaces, tables and views. Each call that changes one is a transaction of one change. */
+#include "services/catalog/grpc/handlers.h"
+
+static ApiTable *show_table(arena *memory, const loaded_relation *loaded,
+                            snapshot_choice snapshots) {
+    ApiTable *table = PROTO_NEW(memory, ApiTable);
+    table->identifier = (ApiIdentifier *)loaded->name;
+    table->metadata_location = loaded->metadata_location;
+    if (loaded->table != NULL) {
+        table->metadata = table_metadata_describe(memory, loaded->table, snapshots);
+    }
+    return table;
+}
+
+static ApiView *show_view(arena *memory, const loaded_relation *loaded) {
+    ApiView *view = PROTO_NEW(memory, ApiView);
+    view->identifier = (ApiIdentifier *)loaded->name;
+    view->metadata_location = loaded->metadata_location;
+    view->metadata = (ApiViewMetadata *)loaded->view;
+    return view;
+}
+
+static ApiStorageAccess *show_access(arena *memory, const storage_access *access) {
+    ApiStorageAccess *shown = PROTO_NEW(memory, ApiStorageAccess);
+    PROTO_SET_MAP(memory, shown, config,
+                  properties_merge(memory, access->config, access->credential.config));
+    shown->credential_type = access->credential.type;
+    shown->prefix = access->credential.prefix;
+    shown->expire_time_ms = access->credential.expires_at_ms;
+    return shown;
+}
+
+/* Commits the one change `field`, for a request with `catalog` and `request_id`. */
+#define COMMIT_ONE(KIND, field, value, needs, result)                                        \
+    catalog_commit_one(CORE, in->catalog,                                                    \
+                       &(ApiChange){PROTOBUF_C_MESSAGE_INIT(&ApiChange_descriptor),          \
+                                    .kind_case = API_CHANGE__KIND_##KIND, .field = (value)}, \
+                       (commit_options){in->request_id, needs}, result)
+
+static const reply_needs nothing = {0};
+static const reply_needs metadata = {.metadata = true};
+
+HANDLER(CreateNamespace) {
+    ApiNamespace change = API_NAMESPACE__INIT;
+    PROTO_SET_TEXTS(&change, levels, PROTO_TEXTS(in, namespace_));
+    PROTO_SET_MAP(rpc->memory, &change, properties, PROTO_MAP(rpc->memory, in, properties));
+    change_result result;
+    TRY(COMMIT_ONE(CREATE_NAMESPACE, create_namespace, &change, metadata, &result));
+    out->namespace_ = result.namespace;
+    return OK;
+}
+
+HANDLER(GetNamespace) {
+    return namespace_get(CORE, in->catalog, PROTO_TEXTS(in, namespace_), &out->namespace_);
+}
+
+HANDLER(ListNamespaces) {
+    return namespace_list(CORE, in->catalog, PROTO_TEXTS(in, parent), PAGE_OF(in), out);
+}
+
+HANDLER(UpdateNamespace) {
+    ApiUpdateNamespace change = API_UPDATE_NAMESPACE__INIT;
+    PROTO_SET_TEXTS(&change, namespace_, PROTO_TEXTS(in, namespace_));
+    change.properties = in->properties;
+    change_result result;
+    TRY(COMMIT_ONE(UPDATE_NAMESPACE, update_namespace, &change, metadata, &result));
+    out->namespace_ = result.namespace;
+    return OK;
+}
+
+HANDLER(DropNamespace) {
+    ApiDropNamespace change = API_DROP_NAMESPACE__INIT;
+    PROTO_SET_TEXTS(&change, namespace_, PROTO_TEXTS(in, namespace_));
+    return COMMIT_ONE(DROP_NAMESPACE, drop_namespace, &change, nothing, &(change_result){0});
+}
+
+HANDLER(CreateTable) {
+    ApiCreateTable change = API_CREATE_TABLE__INIT;
+    change.table = in->table;
+    change.definition = in->definition;
+    reply_needs needs = {.metadata = true, .credential = in->include_access};
+    change_result result;
+    TRY(in->stage ? table_stage(CORE, in->catalog, &change, needs, &result.relation)
+                  : COMMIT_ONE(CREATE_TABLE, create_table, &change, needs, &result));
+    out->table = show_table(rpc->memory, &result.relation, SNAPSHOTS_ALL);
+    out->access = in->include_access ? show_access(rpc->memory, &result.relation.access) : NULL;
+    return OK;
+}
+
+HANDLER(GetTable) {
+    reply_needs needs = {
+        .metadata = true, .files = in->ensure_files, .credential = in->include_access};
+    loaded_relation loaded;
+    TRY(relation_load(CORE, in->catalog, RELATION_TABLE, in->table, needs, &loaded));
+    if (text_equal(loaded.metadata_location, in->known_metadata_location)) {
+        loaded.table = NULL;
+    }
+    out->table = show_table(rpc->memory, &loaded,
+                            in->referenced_snapshots_only ? SNAPSHOTS_REFERENCED : SNAPSHOTS_ALL);
+    out->access = in->include_access ? show_access(rpc->memory, &loaded.access) : NULL;
+    return OK;
+}
+
+HANDLER(GetTableAccess) {
+    loaded_relation loaded;
+    TRY(relation_load(CORE, in->catalog, RELATION_TABLE, in->table,
+                      (reply_needs){.credential = true}, &loaded));
+    out->access = show_access(rpc->memory, &loaded.access);
+    return OK;
+}
+
+HANDLER(ListTables) {
+    name_page page;
+    TRY(relation_list(CORE, in->catalog, RELATION_TABLE, PROTO_TEXTS(in, namespace_), PAGE_OF(in),
+                      &page));
+    SET_PAGE(out, page);
+    return OK;
+}
+
+HANDLER(RegisterTable) {
+    ApiRegister change = API_REGISTER__INIT;
+    change.identifier = in->table;
+    change.metadata_location = in->metadata_location;
+    change.overwrite = in->overwrite;
+    change_result result;
+    TRY(COMMIT_ONE(REGISTER_TABLE, register_table, &change, metadata, &result));
+    out->table = show_table(rpc->memory, &result.relation, SNAPSHOTS_ALL);
+    return OK;
+}
+
+HANDLER(RenameTable) {
+    ApiRename change = API_RENAME__INIT;
+    change.source = in->source;
+    change.destination = in->destination;
+    return COMMIT_ONE(RENAME_TABLE, rename_table, &change, nothing, &(change_result){0});
+}
+
+HANDLER(DropTable) {
+    ApiDropTable change = API_DROP_TABLE__INIT;
+    change.table = in->table;
+    change.purge = in->purge;
+    change_result result;
+    TRY(COMMIT_ONE(DROP_TABLE, drop_table, &change, nothing, &result));
+    out->metadata_location = result.relation.metadata_location;
+    return OK;
+}
+
+HANDLER(CreateView) {
+    ApiCreateView change = API_CREATE_VIEW__INIT;
+    change.view = in->view;
+    change.definition = in->definition;
+    change_result result;
+    TRY(COMMIT_ONE(CREATE_VIEW, create_view, &change, metadata, &result));
+    out->view = show_view(rpc->memory, &result.relation);
+    return OK;
+}
+
+HANDLER(GetView) {
+    loaded_relation loaded;
+    TRY(relation_load(CORE, in->catalog, RELATION_VIEW, in->view, metadata, &loaded));
+    out->view = show_view(rpc->memory, &loaded);
+    return OK;
+}
+
+HANDLER(ListViews) {
+    name_page page;
+    TRY(relation_list(CORE, in->catalog, RELATION_VIEW, PROTO_TEXTS(in, namespace_), PAGE_OF(in),
+                      &page));
+    SET_PAGE(out, page);
+    return OK;
+}
+
+static ApiChangeResult *show_result(arena *memory, change_result result, bool with_metadata) {
+    ApiChangeResult *shown = PROTO_NEW(memory, ApiChangeResult);
+    if (!with_metadata) {
+        result.relation.table = NULL;
+        result.relation.view = NULL;
+    }
+    if (result.namespace != NULL) {
+        shown->object_case = API_CHANGE_RESULT__OBJECT_NAMESPACE;
+        shown->namespace_ = result.namespace;
+    } else if (result.relation.name != NULL && result.kind == RELATION_TABLE) {
+        shown->object_case = API_CHANGE_RESULT__OBJECT_TABLE;
+        shown->table = show_table(memory, &result.relation, SNAPSHOTS_ALL);
+    } else if (result.relation.name != NULL) {
+        shown->object_case = API_CHANGE_RESULT__OBJECT_VIEW;
+        shown->view = show_view(memory, &result.relation);
+    }
+    return shown;
+}
+
+HANDLER(Commit) {
+    commit_options options = {in->request_id, {.metadata = in->include_metadata}};
+    commit_result result;
+    TRY(catalog_commit(CORE, in->catalog, in->changes, in->n_changes, options, &result));
+    out->position = result.position;
+    out->replayed = result.replayed;
+    for (size_t i = 0; i < in->n_changes; i++) {
+        PROTO_PUSH(rpc->memory, out, results,
+                   show_result(rpc->memory, result.results[i], in->include_metadata));
+    }
+    return OK;
+}
+
+static status send_events(void *rpc, const ApiWatchResponse *events) {
+    return rpc_send_message(rpc, &events->base);
+}
+
+static status handle_Watch(void *context, rpc_request *rpc, const ApiWatchRequest *in) {
+    return catalog_watch(CORE, in, send_events, rpc);
+}
+
+static const rpc_typed_method methods[] = {
+    ROW(CreateNamespace),
+    ROW(GetNamespace),
+    ROW(ListNamespaces),
+    ROW(UpdateNamespace),
+    ROW(DropNamespace),
+    ROW(CreateTable),
+    ROW(GetTable),
+    ROW(GetTableAccess),
+    ROW(ListTables),
+    ROW(RegisterTable),
+    ROW(RenameTable),
+    ROW(DropTable),
+    ROW(CreateView),
+    ROW(GetView),
+    ROW(ListViews),
+    ROW(Commit),
+    RPC_STREAM(Watch, handle_Watch),
+};
+
+void add_object_methods(rpc_server *server, core *catalogs) {
+    rpc_server_add_typed(server, &api_catalog_service__descriptor, methods, COUNT_OF(methods),
+                         catalogs);
+}

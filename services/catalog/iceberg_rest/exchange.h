@@ -1,0 +1,64 @@
+/* One REST request and its reply, as the handlers see it. */
+#pragma once
+
+#include "lib/http/server.h"
+#include "lib/json/json.h"
+#include "lib/proto/proto.h"
+#include "services/catalog/core/api.h"
+
+/* Joins a namespace's levels in a path or a query. */
+#define LEVEL_SEPARATOR '\x1f'
+
+typedef struct {
+    core_request core;
+    arena *memory;
+    const http_server_request *request;
+    http_server_reply *reply;
+
+    /* From the path, as far as the route has them. */
+    const char *catalog;
+    ApiIdentifier *name;
+    relation_kind kind;
+
+    json_t *body; /* Parsed for the routes that take one. */
+    buffer json;  /* The reply. Left empty, it is 204. */
+} exchange;
+
+/* A change with the one kind set, valid to the end of the enclosing block. */
+#define CHANGE(KIND, field, value)                                \
+    (&(ApiChange){PROTOBUF_C_MESSAGE_INIT(&ApiChange_descriptor), \
+                  .kind_case = API_CHANGE__KIND_##KIND, .field = (value)})
+
+/* The options of a commit whose reply shows the object, or shows nothing. */
+commit_options exchange_showing(const exchange *self);
+commit_options exchange_silent(const exchange *self);
+MUST_USE status exchange_commit(const exchange *self, ApiChange *change, commit_options options,
+                                change_result *out);
+
+MUST_USE status exchange_page(const exchange *self, page_request *out);
+/* Ends a list: `],"next-page-token":...}`. */
+void exchange_end_page(exchange *self, const char *next_token);
+
+/* False if the query doesn't have it. */
+MUST_USE status exchange_query_flag(const exchange *self, const char *name, bool *out);
+
+/* Reads the member `{"namespace": [...], "name": "..."}`. */
+MUST_USE status identifier_from_json(arena *memory, const json_t *object, const char *member,
+                                     ApiIdentifier **out);
+
+/* Fills the repeated field `field` of a message from the JSON array of that name, if there is one.
+ */
+#define READ_LIST(memory, object, message, field, read_one)                            \
+    do {                                                                               \
+        json_t *list_ = NULL;                                                          \
+        TRY(json_optional_array(object, #field, &list_));                              \
+        for (size_t at_ = 0; at_ < json_array_size(list_); at_++) {                    \
+            PROTO_PUSH(memory, message, field, NULL);                                  \
+            TRY(read_one(memory, json_array_get(list_, at_), &(message)->field[at_])); \
+        }                                                                              \
+    } while (0)
+
+/* Gives the reply the code, the headers and the body of a failure. */
+void render_failure(const http_server_request *request, status why, http_server_reply *reply);
+/* The same for a reply whose code is already set. */
+void render_error_body(const http_server_request *request, status why, http_server_reply *reply);

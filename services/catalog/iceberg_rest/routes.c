@@ -1,0 +1,174 @@
+#include "lib/base/log.h"
+#include "lib/http/uri.h"
+#include "services/catalog/iceberg_rest/handlers.h"
+#include "services/catalog/iceberg_rest/iceberg_rest.h"
+
+#define ROOT_PATH "/iceberg/v1/"
+
+typedef struct {
+    const char *method;
+    const char *path; /* After /v1/{prefix}/, as the OpenAPI document spells it. */
+    status (*handle)(exchange *self);
+    relation_kind kind;
+    bool has_body;
+} route;
+
+#define NAMESPACE "namespaces/{namespace}"
+#define TABLE NAMESPACE "/tables/{table}"
+#define VIEW NAMESPACE "/views/{view}"
+
+static const route routes[] = {
+    {"GET", "namespaces", .handle = rest_list_namespaces},
+    {"POST", "namespaces", rest_create_namespace, .has_body = true},
+    {"GET", NAMESPACE, .handle = rest_load_namespace},
+    {"HEAD", NAMESPACE, .handle = rest_namespace_exists},
+    {"DELETE", NAMESPACE, .handle = rest_drop_namespace},
+    {"POST", NAMESPACE "/properties", rest_update_namespace, .has_body = true},
+
+    {"GET", NAMESPACE "/tables", rest_list_relations, RELATION_TABLE, false},
+    {"POST", NAMESPACE "/tables", rest_create_table, RELATION_TABLE, true},
+    {"POST", NAMESPACE "/register", rest_register_table, RELATION_TABLE, true},
+    {"GET", TABLE, rest_load_table, RELATION_TABLE, false},
+    {"HEAD", TABLE, rest_relation_exists, RELATION_TABLE, false},
+    {"POST", TABLE, rest_update_table, RELATION_TABLE, true},
+    {"DELETE", TABLE, rest_drop_table, RELATION_TABLE, false},
+    {"POST", TABLE "/unregister", rest_unregister_table, RELATION_TABLE, false},
+    {"POST", TABLE "/metrics", rest_report_metrics, RELATION_TABLE, true},
+    {"GET", TABLE "/credentials", rest_load_credentials, RELATION_TABLE, false},
+    {"POST", "tables/rename", rest_rename_relation, RELATION_TABLE, true},
+    {"POST", "transactions/commit", rest_commit_transaction, RELATION_TABLE, true},
+
+    {"GET", NAMESPACE "/views", rest_list_relations, RELATION_VIEW, false},
+    {"POST", NAMESPACE "/views", rest_create_view, RELATION_VIEW, true},
+    {"POST", NAMESPACE "/register-view", rest_register_view, RELATION_VIEW, true},
+    {"GET", VIEW, rest_load_view, RELATION_VIEW, false},
+    {"HEAD", VIEW, rest_relation_exists, RELATION_VIEW, false},
+    {"POST", VIEW, rest_update_view, RELATION_VIEW, true},
+    {"DELETE", VIEW, rest_drop_view, RELATION_VIEW, false},
+    {"POST", "views/rename", rest_rename_relation, RELATION_VIEW, true},
+};
+
+void append_endpoints(buffer *out) {
+    buffer_append_text(out, "[");
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        json_append_separator(out);
+        buffer_printf(out, "\"%s /v1/{prefix}/%s\"", routes[i].method, routes[i].path);
+    }
+    buffer_append_text(out, "]");
+}
+
+/* Moves `pattern` past its next segment, if that takes this one. */
+static bool take_segment(const char **pattern, const char *segment) {
+    size_t length = strcspn(*pattern, "/");
+    bool takes = length > 0 && (**pattern == '{' || (strlen(segment) == length &&
+                                                     strncmp(*pattern, segment, length) == 0));
+    *pattern += length + ((*pattern)[length] == '/');
+    return takes;
+}
+
+bool is_route_word(const char *segment) {
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (take_segment(&(const char *){routes[i].path}, segment)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool matches(const char *pattern, text_list segments) {
+    for (size_t i = 0; i < segments.count; i++) {
+        if (!take_segment(&pattern, segments.items[i])) {
+            return false;
+        }
+    }
+    return *pattern == '\0';
+}
+
+/* Java's clients form-encode a segment, so a bare `+` is a space. */
+static status read_names(exchange *self, const route *found, text_list segments) {
+    self->name = PROTO_NEW(self->memory, ApiIdentifier);
+    if (text_starts_with(found->path, NAMESPACE)) {
+        const char *joined = NULL;
+        TRY(uri_decode(self->memory, segments.items[1], URI_PLUS_IS_SPACE, &joined));
+        text_list levels = text_split(self->memory, joined, LEVEL_SEPARATOR);
+        PROTO_SET_TEXTS(self->name, namespace_, levels);
+    }
+    if (text_starts_with(found->path, TABLE) || text_starts_with(found->path, VIEW)) {
+        TRY(uri_decode(self->memory, segments.items[3], URI_PLUS_IS_SPACE, &self->name->name));
+    }
+    return OK;
+}
+
+static status follow(exchange *self, const route *found, text_list segments) {
+    self->kind = found->kind;
+    TRY(read_names(self, found, segments));
+    if (found->has_body) {
+        TRY(status_wrap(json_parse(self->memory, self->request->body, &self->body),
+                        "Malformed request"));
+    }
+    return found->handle(self);
+}
+
+static status dispatch(exchange *self) {
+    const char *method = self->request->method;
+    const char *path = self->request->path;
+    REQUIRE(
+        text_starts_with(path, ROOT_PATH), UNIMPLEMENTED,
+        "No route for %s %s: Iceberg REST is under /iceberg, so a client's `uri` ends in /iceberg",
+        method, path);
+    text_list segments = text_split(self->memory, path + strlen(ROOT_PATH), '/');
+    if (segments.count > 0 && text_is_empty(segments.items[segments.count - 1])) {
+        segments.count--;
+    }
+    if (segments.count == 1 && text_equal(segments.items[0], "config") &&
+        text_equal(method, "GET")) {
+        return rest_config(self);
+    }
+    if (segments.count > 0 && !is_route_word(segments.items[0])) {
+        TRY(uri_decode(self->memory, segments.items[0], URI_KEEP_PLUS, &self->catalog));
+        segments = (text_list){segments.items + 1, segments.count - 1};
+    }
+    text_list allowed = {0};
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (matches(routes[i].path, segments)) {
+            if (text_equal(routes[i].method, method)) {
+                return follow(self, &routes[i], segments);
+            }
+            ARENA_PUSH(self->memory, allowed.items, allowed.count, routes[i].method);
+        }
+    }
+    REQUIRE(allowed.count > 0, UNIMPLEMENTED, "No route for %s %s", method, path);
+    const char *methods = text_join(self->memory, allowed, ", ");
+    self->reply->code = 405;
+    http_server_add_header(self->request, self->reply, "Allow", methods);
+    return FAIL(INVALID_ARGUMENT, "%s takes %s, not %s", path, methods, method);
+}
+
+static void handle(void *context, const http_server_request *request, http_server_reply *reply) {
+    exchange self = {.core = {context, request->call, request->memory},
+                     .memory = request->memory,
+                     .request = request,
+                     .reply = reply};
+    SCOPED(status_release) status result = dispatch(&self);
+    slice json = arena_adopt(request->memory, &self.json);
+    if (failed(result)) {
+        (reply->code == 200 ? render_failure : render_error_body)(request, result, reply);
+        if (reply->code == 500) {
+            log_error("%s %s: %s", request->method, request->path, result.message);
+        }
+    } else if (json.size > 0) {
+        reply->content_type = "application/json";
+        reply->body = json;
+    } else if (reply->code == 200) {
+        reply->code = 204;
+    }
+}
+
+static void render_refusal(UNUSED void *context, const http_server_request *request, status why,
+                           http_server_reply *reply) {
+    render_error_body(request, why, reply);
+}
+
+http_routes iceberg_rest_routes(core *catalogs) {
+    return (http_routes){handle, render_refusal, catalogs};
+}

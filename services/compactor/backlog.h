@@ -1,0 +1,15 @@
+/* Writes the derived files that committers left for later, so that a load seldom has to. */
+#pragma once
+
+#include "lib/derived/derived.h"
+
+/* For one thread. */
+typedef struct backlog backlog;
+
+MUST_USE backlog *backlog_new(cloud_client *cloud);
+void backlog_free(backlog *self);
+
+/* Does nothing for a registry, or with `growler.derived-files=on-load`. A table that fails holds up
+ * no other, and is tried again by the next call. */
+MUST_USE status backlog_drain(backlog *self, const char *catalog_uuid, const state *current,
+                              const call *caller);

@@ -1,0 +1,171 @@
+#include "services/compactor/compactor.h"
+
+#include <stdlib.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/ticker.h"
+#include "lib/journal/journals.h"
+#include "lib/rpc/typed.h"
+#include "protos/growler/v1/maintenance.pb-c.h"
+#include "services/compactor/backlog.h"
+
+enum { ROUND_PAUSE_MS = 1000, ROUND_MS_MAX = 600000, REPEAT_WARNING_MS = 60000 };
+
+/* Early enough that a catalog process seldom reaches the limit and compacts on its commit path. */
+#define FULLNESS_TO_COMPACT 0.5
+
+struct compactor {
+    rpc_channel *catalog;
+    journals *journals;
+    bool store_appends;
+    backlog *files;
+    ticker *rounds;
+    int64_t quiet_until_ms; /* The rounds' own. */
+};
+
+typedef struct {
+    const char *name; /* Both are "" for the registry. */
+    const char *uuid;
+    journal *log;
+} followed;
+
+static followed follow_registry(compactor *self) {
+    return (followed){"", "", journals_registry(self->journals)};
+}
+
+static followed follow_catalog(compactor *self, const registered_catalog *catalog, arena *memory) {
+    return (followed){arena_printf(memory, "%s.%s", catalog->metalake->name, catalog->entry->name),
+                      arena_text(memory, uuid_format(catalog->uuid).text),
+                      journals_catalog(self->journals, catalog->uuid, memory)};
+}
+
+static status read_root(followed target, const call *caller, arena *memory, const root **out) {
+    TRY(journal_read(target.log, caller, 0, memory, &(const state *){NULL}));
+    *out = journal_peek(target.log, memory);
+    return OK;
+}
+
+/* A checkpoint that has gone stale is no failure: someone else has compacted. */
+static status offer_checkpoint(compactor *self, followed target, const root *seen,
+                               const call *caller) {
+    if (seen->frame_count == 0) {
+        return OK;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    ApiOfferCheckpointRequest offer = API_OFFER_CHECKPOINT_REQUEST__INIT;
+    offer.catalog_uuid = target.uuid;
+    offer.last_frame_checksum = seen->checksum;
+    offer.checkpoint = proto_bytes(contents_fold(&scratch, &seen->contents, clock_wall_ms()));
+    ApiOfferCheckpointResponse *reply = NULL;
+    SCOPED(status_release)
+    status result = RPC_CALL(self->catalog, caller, &api_maintenance_service__descriptor,
+                             OfferCheckpoint, &offer, &scratch, &reply);
+    return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
+}
+
+static status tend(compactor *self, followed target, const call *caller) {
+    SCOPED(arena_release) arena scratch = {0};
+    const root *seen = NULL;
+    TRY(read_root(target, caller, &scratch, &seen));
+    if (root_log_fullness(seen, self->store_appends) >= FULLNESS_TO_COMPACT) {
+        TRY(status_wrap(offer_checkpoint(self, target, seen, caller),
+                        "cannot install a checkpoint"));
+    }
+    return backlog_drain(self->files, target.uuid, &seen->contents.state, caller);
+}
+
+/* A fault is usually met again in every round, so warnings are spaced out. */
+static void warn(compactor *self, const char *name, status result) {
+    if (failed(result) && result.reason != REASON_CANCELLED &&
+        clock_steady_ms() >= self->quiet_until_ms) {
+        log_warning("%s: %s", text_is_empty(name) ? "the registry" : name, result.message);
+        self->quiet_until_ms = clock_steady_ms() + REPEAT_WARNING_MS;
+    }
+    status_release(result);
+}
+
+static void run_round(void *context, const call *caller) {
+    compactor *self = context;
+    SCOPED(arena_release) arena scratch = {0};
+    warn(self, "", tend(self, follow_registry(self), caller));
+    const root *seen = journal_peek(journals_registry(self->journals), &scratch);
+    if (seen == NULL) {
+        return;
+    }
+    const state *registry = &seen->contents.state;
+    journals_prune(self->journals, registry);
+    registered_catalog each;
+    for (tree_cursor at = tree_start(registry->entries.by_id);
+         registry_next_catalog(registry, &at, &each);) {
+        followed target = follow_catalog(self, &each, &scratch);
+        warn(self, target.name, tend(self, target, caller));
+    }
+}
+
+status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *store_url,
+                     compactor **out) {
+    store_traits traits;
+    journals *all = NULL;
+    TRY(store_traits_of(store_url, &traits));
+    TRY(journals_new(cloud, store_url, &all));
+    *out = memory_new(sizeof **out);
+    **out = (compactor){.catalog = catalog,
+                        .journals = all,
+                        .store_appends = traits.appends,
+                        .files = backlog_new(cloud)};
+    (*out)->rounds = ticker_new("compactor", ROUND_PAUSE_MS, ROUND_MS_MAX, run_round, *out);
+    return OK;
+}
+
+void compactor_free(compactor *self) {
+    ticker_free(self->rounds);
+    backlog_free(self->files);
+    journals_free(self->journals);
+    free(self);
+}
+
+static ApiRootStatus *describe(followed target, const call *caller, arena *memory) {
+    ApiRootStatus *shown = PROTO_NEW(memory, ApiRootStatus);
+    shown->catalog = target.name;
+    const root *seen = NULL;
+    SCOPED(status_release) status result = read_root(target, caller, memory, &seen);
+    if (failed(result)) {
+        shown->error = arena_text(memory, result.message);
+        return shown;
+    }
+    shown->generation = seen->header.generation;
+    shown->position = seen->contents.state.position;
+    shown->checkpoint_bytes = seen->checkpoint_end;
+    shown->log_bytes = seen->size - seen->checkpoint_end;
+    shown->log_frames = seen->frame_count;
+    return shown;
+}
+
+status compactor_list_roots(compactor *self, const call *caller, arena *memory,
+                            ApiListRootsResponse *out) {
+    const state *registry = NULL;
+    TRY(journal_read(journals_registry(self->journals), caller, 0, memory, &registry));
+    PROTO_PUSH(memory, out, roots, describe(follow_registry(self), caller, memory));
+    registered_catalog each;
+    for (tree_cursor at = tree_start(registry->entries.by_id);
+         registry_next_catalog(registry, &at, &each);) {
+        PROTO_PUSH(memory, out, roots,
+                   describe(follow_catalog(self, &each, memory), caller, memory));
+    }
+    return OK;
+}
+
+status compactor_compact(compactor *self, const call *caller, const char *catalog, arena *memory,
+                         ApiRootStatus **out) {
+    const state *registry = NULL;
+    registered_catalog found;
+    TRY(journal_read(journals_registry(self->journals), caller, 0, memory, &registry));
+    TRY(registry_find_catalog(registry, catalog, &found));
+    followed target = follow_catalog(self, &found, memory);
+    const root *seen = NULL;
+    TRY(read_root(target, caller, memory, &seen));
+    TRY(offer_checkpoint(self, target, seen, caller));
+    *out = describe(target, caller, memory);
+    return OK;
+}
