@@ -59,6 +59,10 @@ properties properties_merge(arena *memory, properties base, properties changes) 
     return (properties){items, count};
 }
 
+properties properties_without_nulls(arena *memory, properties all) {
+    return properties_merge(memory, (properties){0}, all);
+}
+
 bool properties_equal(properties left, properties right) {
     if (left.count != right.count) {
         return false;

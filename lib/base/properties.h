@@ -24,4 +24,7 @@ const char *properties_get(properties all, const char *key);
 /* `base` with `changes` laid over it. A NULL value among the changes removes its key. */
 properties properties_merge(arena *memory, properties base, properties changes);
 
+/* Leaves out the pairs whose value is NULL. */
+properties properties_without_nulls(arena *memory, properties all);
+
 bool properties_equal(properties left, properties right);
