@@ -93,10 +93,10 @@ status s3_sign(arena *memory, const s3_site *site, const aws_key *key,
 properties s3_site_config(arena *memory, const s3_site *site) {
     const char *path_style = site->path_style ? "true" : "false";
     bool has_style = site->path_style || site->endpoint != NULL;
-    return properties_merge(memory, (properties){0},
-                            PROPERTIES(memory, {"s3.endpoint", site->endpoint},
-                                       {"s3.path-style-access", has_style ? path_style : NULL},
-                                       {"client.region", site->region}));
+    return properties_without_nulls(
+        memory, PROPERTIES(memory, {"s3.endpoint", site->endpoint},
+                           {"s3.path-style-access", has_style ? path_style : NULL},
+                           {"client.region", site->region}));
 }
 
 properties s3_key_config(arena *memory, const aws_key *key, int64_t expires_at_ms) {

@@ -198,7 +198,7 @@ static status s3_read(const store_access *access, location place, read_request r
     properties conditions = PROPERTIES(memory, {"if-none-match", unless[0] == '\0' ? NULL : unless},
                                        {"range", request.offset == 0 ? NULL : range});
     exchange get = {
-        .request = {"GET", place, .headers = properties_merge(memory, (properties){0}, conditions)},
+        .request = {"GET", place, .headers = properties_without_nulls(memory, conditions)},
         .answer_bytes_max = request.bytes_max == 0 ? 0 : request.offset + request.bytes_max,
     };
     status sent = send_patiently(access, memory, &get);
@@ -334,7 +334,7 @@ static status s3_list(const store_access *access, location folder, size_t count_
                                       {"max-keys", arena_printf(&scratch, "%zu", wanted)},
                                       {"continuation-token", token});
         exchange list = {
-            .request = {"GET", folder, properties_merge(&scratch, (properties){0}, query)},
+            .request = {"GET", folder, properties_without_nulls(&scratch, query)},
             .answer_bytes_max = PAGE_BYTES_MAX,
         };
         TRY(send_patiently(access, &scratch, &list));

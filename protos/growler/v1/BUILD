@@ -39,3 +39,30 @@ c_proto_library(
 c_proto_library(name = "maintenance")
 
 c_proto_library(name = "compactor")
+
+# The vendor's own side: bounded structs, with the limits of vendor.options.
+genrule(
+    name = "vendor_nanopb_generate",
+    srcs = [
+        "vendor.options",
+        "vendor.proto",
+    ],
+    outs = [
+        "vendor.pb.c",
+        "vendor.pb.h",
+    ],
+    cmd = " && ".join([
+        "protoc -Iprotos --nanopb_opt=-f$(location vendor.options) " +
+        "--nanopb_out=$(GENDIR)/protos $(location vendor.proto)",
+        "sed -i 's|^#include \"|&protos/|' $(location vendor.pb.c)",
+    ]),
+)
+
+cc_library(
+    name = "vendor_nanopb",
+    srcs = ["vendor.pb.c"],
+    hdrs = ["vendor.pb.h"],
+    copts = ["-isystem /usr/include/nanopb"],
+    linkopts = ["-lprotobuf-nanopb"],
+    visibility = ["//:vendor_code"],
+)
