@@ -194,3 +194,32 @@ bool tree_next(tree_cursor *at) {
     }
     return true;
 }
+
+static const node *upcoming(const tree_cursor *at) {
+    return at->depth == 0 ? NULL : at->pending[at->depth - 1];
+}
+
+void tree_differences(tree before, tree after,
+                      void (*visit)(void *context, const void *old_value, const void *new_value),
+                      void *context) {
+    tree_cursor left = tree_start(before);
+    tree_cursor right = tree_start(after);
+    while (left.depth > 0 || right.depth > 0) {
+        const node *first = upcoming(&left);
+        const node *second = upcoming(&right);
+        if (first == second) {
+            /* Passes over the node, and over its right subtree too. */
+            left.depth--;
+            right.depth--;
+            continue;
+        }
+        int order = first == NULL    ? 1
+                    : second == NULL ? -1
+                                     : slice_compare(key_of(first), key_of(second));
+        const void *old_value = order <= 0 && tree_next(&left) ? left.value : NULL;
+        const void *new_value = order >= 0 && tree_next(&right) ? right.value : NULL;
+        if (old_value != new_value) {
+            visit(context, old_value, new_value);
+        }
+    }
+}

@@ -46,3 +46,9 @@ static inline tree_cursor tree_start(tree map) {
     return tree_seek(map, (slice){0});
 }
 bool tree_next(tree_cursor *at);
+
+/* Calls `visit`, in key order, for each key whose values are not the same block in both trees; an
+ * absent value is NULL. What two versions of one tree share is skipped, and costs nothing. */
+void tree_differences(tree before, tree after,
+                      void (*visit)(void *context, const void *old_value, const void *new_value),
+                      void *context);

@@ -61,3 +61,30 @@ TEST(seeking_finds_the_next_key_in_a_tree_filled_in_order) {
     CHECK_INT(*(const int *)at.value, 502);
     CHECK_INT(*(const int *)tree_last(map), 99998);
 }
+
+static void count_difference(void *context, const void *old_value, const void *new_value) {
+    size_t *counts = context;
+    counts[(old_value != NULL) + (2 * (new_value != NULL))]++;
+}
+
+TEST(differences_are_the_keys_removed_added_and_replaced) {
+    const void *first = arena_hold(memory, shared_new(1, NULL));
+    const void *second = arena_hold(memory, shared_new(1, NULL));
+    SCOPED(tree_release) tree before = {0};
+    for (uint64_t key = 0; key < 2000; key += 2) {
+        tree_put(&before, TREE_KEY(key), first);
+    }
+    SCOPED(tree_release) tree after = tree_copy(before);
+    for (uint64_t key = 0; key < 2000; key += 100) {
+        tree_remove(&after, TREE_KEY(key));
+        tree_put(&after, TREE_KEY(key + 31), first);
+        tree_put(&after, TREE_KEY(key + 33), first);
+        tree_put(&after, TREE_KEY(key + 60), first);
+    }
+    tree_put(&after, TREE_KEY(1998), second);
+    size_t counts[4] = {0};
+    tree_differences(before, after, count_difference, counts);
+    CHECK_INT(counts[1], 20);
+    CHECK_INT(counts[2], 40);
+    CHECK_INT(counts[3], 1);
+}
