@@ -1,9 +1,48 @@
 package(default_visibility = ["//visibility:public"])
 
 cc_library(
-    name = "iceberg",
-    hdrs = ["schema.h", "table.h", "table_json.h"],
+    name = "metadata_file",
+    srcs = ["metadata_file.c"],
+    hdrs = ["metadata_file.h"],
+    linkopts = ["-lz"],
     deps = [
+        "//lib/base",
+        "//lib/json",
+    ],
+)
+
+cc_library(
+    name = "schema",
+    srcs = [
+        "schema.c",
+        "schema_index.c",
+        "schema_json.c",
+        "type.c",
+        "type_default.c",
+    ],
+    hdrs = [
+        "schema.h",
+        "schema_index.h",
+        "type.h",
+    ],
+    linkopts = ["-lm"],
+    deps = [
+        "//lib/base",
+        "//lib/json",
+        "//lib/proto",
+        "//protos/growler/v1:iceberg",
+    ],
+)
+
+cc_library(
+    name = "iceberg",
+    hdrs = [
+        "table.h",
+        "table_json.h",
+    ],
+    deps = [
+        ":metadata_file",
+        ":schema",
         "//lib/base",
         "//lib/json",
         "//lib/proto",

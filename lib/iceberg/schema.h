@@ -11,6 +11,8 @@ enum { SCHEMA_FIELDS_MAX = 100000, SCHEMA_DEPTH_MAX = 100 };
  * default, and identifier ids in order. If every id is 0, the copy has ids by position.
  * The functions below take only such schemas. */
 MUST_USE status schema_validate(arena *memory, const ApiSchema *schema, ApiSchema **out);
+/* The same, but 0 is an id like any other. */
+MUST_USE status schema_validate_numbered(arena *memory, const ApiSchema *schema, ApiSchema **out);
 
 /* Validates too. An absent `schema-id` is 0. */
 MUST_USE status schema_from_json(arena *memory, const json_t *json, ApiSchema **out);

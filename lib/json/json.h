@@ -57,6 +57,7 @@ void json_append_texts(buffer *out, text_list texts);
 void json_append_int32s(buffer *out, const int32_t *items, size_t count);
 void json_append_properties(buffer *out, properties all);
 void json_append_value(buffer *out, const json_t *value);
+const char *json_text_of(arena *memory, const json_t *value);
 
 /* A comma, unless the buffer ends in `{` or `[`. Call it before each element of an array. */
 void json_append_separator(buffer *out);

@@ -75,6 +75,12 @@ void json_append_value(buffer *out, const json_t *value) {
     ASSERT(result == 0);
 }
 
+const char *json_text_of(arena *memory, const json_t *value) {
+    SCOPED(buffer_release) buffer text = {0};
+    json_append_value(&text, value);
+    return arena_text_from(memory, buffer_slice(&text));
+}
+
 void json_append_separator(buffer *out) {
     ASSERT(out->size > 0);
     uint8_t last = out->data[out->size - 1];
