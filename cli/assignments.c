@@ -1,0 +1,56 @@
+#include "cli/assignments.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define VALUE_BYTES_MAX (64 * KIB)
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+DEFINE_SCOPED(FILE, fclose)
+
+static status read_value(arena *memory, FILE *from, const char **out) {
+    char *text = ARENA_ARRAY(memory, char, VALUE_BYTES_MAX + 1);
+    size_t size = fread(text, 1, VALUE_BYTES_MAX + 1, from);
+    REQUIRE(!ferror(from), INVALID_ARGUMENT, "%s", strerror(errno));
+    REQUIRE(size <= VALUE_BYTES_MAX, LIMIT_EXCEEDED, "it is over %zu bytes", VALUE_BYTES_MAX);
+    REQUIRE(text_is_valid((slice){(const uint8_t *)text, size}), INVALID_ARGUMENT,
+            "it is not UTF-8 text");
+    while (size > 0 && (text[size - 1] == '\n' || text[size - 1] == '\r')) {
+        text[--size] = '\0';
+    }
+    *out = text_starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+    REQUIRE(!text_is_empty(*out), INVALID_ARGUMENT, "it is empty");
+    return OK;
+}
+
+static status read_file(arena *memory, const char *path, const char **out) {
+    if (text_equal(path, "-")) {
+        return status_wrap(read_value(memory, stdin, out), "standard input");
+    }
+    SCOPED(fclose) FILE *file = fopen(path, "re");
+    REQUIRE(file != NULL, INVALID_ARGUMENT, "%s: %s", path, strerror(errno));
+    return status_wrap(read_value(memory, file, out), "%s", path);
+}
+
+/* A malformed word is named by its position, since it may be a secret. */
+static status read_assignment(arena *memory, const char *word, size_t position, property *out) {
+    size_t key_size = strcspn(word, "=@");
+    out->key = text_trim(memory, arena_printf(memory, "%.*s", (int)key_size, word));
+    REQUIRE(word[key_size] != '\0' && !text_is_empty(out->key), INVALID_ARGUMENT,
+            "property %zu is not KEY=VALUE or KEY@FILE", position);
+    out->value = word + key_size + 1;
+    if (word[key_size] == '@') {
+        return status_wrap(read_file(memory, out->value, &out->value), "cannot read %s", out->key);
+    }
+    REQUIRE(text_is_valid(slice_of_text(word)), INVALID_ARGUMENT, "%s is not UTF-8 text", out->key);
+    return OK;
+}
+
+status assignments_read(arena *memory, text_list words, properties *out) {
+    property *pairs = ARENA_ARRAY(memory, property, words.count);
+    for (size_t i = 0; i < words.count; i++) {
+        TRY(read_assignment(memory, words.items[i], i + 1, &pairs[i]));
+    }
+    *out = properties_from(memory, pairs, words.count);
+    return OK;
+}

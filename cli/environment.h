@@ -1,0 +1,14 @@
+/* Keeps cloud secrets, which arrive in the environment, to the vendor. */
+#pragma once
+
+#include "lib/base/base.h"
+
+/* Each is in the form of `environ`, and holds the same random service token. */
+typedef struct {
+    char **whole;    /* For the vendor. */
+    char **confined; /* Only variables that are known to be no cloud's. */
+} environments;
+
+/* Copies this process's environment, and erases from it whatever `confined` lacks, so that
+ * /proc/<pid>/environ shows no secret either. Call it before any thread starts. */
+environments environment_split(arena *memory);

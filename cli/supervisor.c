@@ -1,0 +1,239 @@
+#include "cli/supervisor.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "cli/environment.h"
+#include "cli/process.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+
+enum {
+    STOP_GRACE_MS = 8000,
+    BACKOFF_FIRST_MS = 100,
+    BACKOFF_MAX_MS = 5000,
+    STEADY_AFTER_MS = 5000, /* A service that lived this long is restarted at once. */
+};
+
+/* In the order of starting. The catalog takes its ports before it opens the store, and the vendor
+ * writes nothing there, so a port that is in use leaves the store untouched. */
+enum { VENDOR, CATALOG, COMPACTOR, SERVICE_COUNT };
+
+typedef struct {
+    const char *program;
+    process running;
+    service_ports ports;
+    bool was_ready;
+    int64_t started_at_ms;
+    int64_t backoff_ms; /* The wait before the next restart. */
+    int64_t restart_at_ms;
+} child;
+
+struct supervisor {
+    arena memory;
+    supervisor_settings settings;
+    environments environment;
+    int signal_fd;
+    child children[SERVICE_COUNT];
+};
+
+typedef struct {
+    arena *memory;
+    text_list words;
+} command_line;
+
+static void add_text(command_line *line, const char *flag, const char *value) {
+    if (value != NULL) {
+        ARENA_PUSH(line->memory, line->words.items, line->words.count, flag);
+        ARENA_PUSH(line->memory, line->words.items, line->words.count, value);
+    }
+}
+
+static void add_port(command_line *line, const char *flag, int port) {
+    add_text(line, flag, arena_printf(line->memory, "%d", port));
+}
+
+static void add_address(command_line *line, const char *flag, const child *peer) {
+    add_text(line, flag, arena_printf(line->memory, "127.0.0.1:%d", peer->ports.grpc));
+}
+
+static void add_vendor_flags(const supervisor *self, command_line *line) {
+    add_port(line, "--grpc-port", self->children[VENDOR].ports.grpc);
+    add_text(line, "--store-role", self->settings.store_role);
+    add_text(line, "--sealing-key", self->settings.sealing_key);
+}
+
+static void add_catalog_flags(const supervisor *self, command_line *line) {
+    add_port(line, "--port", self->children[CATALOG].ports.http);
+    add_port(line, "--grpc-port", self->children[CATALOG].ports.grpc);
+    add_address(line, "--vendor", &self->children[VENDOR]);
+}
+
+static void add_compactor_flags(const supervisor *self, command_line *line) {
+    add_port(line, "--grpc-port", 0); /* Nothing here calls it, so its port may change. */
+    add_address(line, "--catalog", &self->children[CATALOG]);
+    add_address(line, "--vendor", &self->children[VENDOR]);
+}
+
+static const struct {
+    const char *name;
+    void (*add_flags)(const supervisor *self, command_line *line);
+    bool sees_secrets;
+} services[SERVICE_COUNT] = {
+    [VENDOR] = {"vendor", add_vendor_flags, true},
+    [CATALOG] = {"catalog", add_catalog_flags, false},
+    [COMPACTOR] = {"compactor", add_compactor_flags, false},
+};
+
+static status launch(supervisor *self, size_t which) {
+    child *service = &self->children[which];
+    SCOPED(arena_release) arena scratch = {0};
+    command_line line = {.memory = &scratch};
+    ARENA_PUSH(&scratch, line.words.items, line.words.count, service->program);
+    add_text(&line, "--store", self->settings.store_url);
+    services[which].add_flags(self, &line);
+    service->started_at_ms = clock_steady_ms();
+    char **environment =
+        services[which].sees_secrets ? self->environment.whole : self->environment.confined;
+    return process_start(line.words, environment, &service->running);
+}
+
+static void plan_restart(supervisor *self, size_t which, const char *fate) {
+    child *service = &self->children[which];
+    int64_t now_ms = clock_steady_ms();
+    int64_t wait_ms = now_ms - service->started_at_ms < STEADY_AFTER_MS ? service->backoff_ms : 0;
+    log_warning("growler-%s %s; restarting it in %" PRId64 " ms", services[which].name, fate,
+                wait_ms);
+    service->restart_at_ms = now_ms + wait_ms;
+    service->backoff_ms = MIN(MAX(2 * wait_ms, BACKOFF_FIRST_MS), BACKOFF_MAX_MS);
+}
+
+/* Notices that a service has died, and restarts it when its time has come. */
+static status tend(supervisor *self, size_t which) {
+    child *service = &self->children[which];
+    SCOPED(arena_release) arena scratch = {0};
+    const char *fate = process_reap(&scratch, &service->running);
+    if (fate != NULL) {
+        REQUIRE(service->was_ready, SERVICE_UNAVAILABLE, "growler-%s %s before it was ready",
+                services[which].name, fate);
+        plan_restart(self, which, fate);
+    }
+    if (service->was_ready && service->running.pid == 0 &&
+        service->restart_at_ms <= clock_steady_ms()) {
+        SCOPED(status_release) status launched = launch(self, which);
+        if (failed(launched)) {
+            plan_restart(self, which, arena_printf(&scratch, "is down: %s", launched.message));
+        }
+    }
+    return OK;
+}
+
+/* For poll(): -1 if no restart is planned. */
+static int wait_for_restart_ms(const supervisor *self) {
+    int64_t soonest_ms = INT64_MAX;
+    for (size_t i = 0; i < SERVICE_COUNT; i++) {
+        if (self->children[i].was_ready && self->children[i].running.pid == 0) {
+            soonest_ms = MIN(soonest_ms, self->children[i].restart_at_ms);
+        }
+    }
+    int64_t wait_ms = soonest_ms - clock_steady_ms();
+    return soonest_ms == INT64_MAX ? -1 : (int)MAX(wait_ms, 0);
+}
+
+static status check_signals(const supervisor *self) {
+    struct signalfd_siginfo received;
+    while (read(self->signal_fd, &received, sizeof(received)) == sizeof(received)) {
+        REQUIRE(received.ssi_signo == SIGCHLD, CANCELLED, "asked to stop");
+    }
+    return OK;
+}
+
+/* Waits for something to happen, and deals with it. */
+static status step(supervisor *self) {
+    struct pollfd watched[SERVICE_COUNT + 1] = {[SERVICE_COUNT] = {self->signal_fd, POLLIN, 0}};
+    for (size_t i = 0; i < SERVICE_COUNT; i++) {
+        const process *running = &self->children[i].running;
+        watched[i] = (struct pollfd){running->pid == 0 ? -1 : running->ready_fd, POLLIN, 0};
+    }
+    poll(watched, COUNT_OF(watched), wait_for_restart_ms(self));
+    /* First, so that a signal sent to every process is not answered with a restart. */
+    TRY(check_signals(self));
+    for (size_t i = 0; i < SERVICE_COUNT; i++) {
+        child *service = &self->children[i];
+        if (watched[i].revents != 0 && process_read_ready(&service->running, &service->ports)) {
+            service->was_ready = true;
+        }
+        TRY(tend(self, i));
+    }
+    return OK;
+}
+
+static status take_signals(supervisor *self) {
+    sigset_t taken;
+    sigemptyset(&taken);
+    sigaddset(&taken, SIGCHLD);
+    sigaddset(&taken, SIGINT);
+    sigaddset(&taken, SIGTERM);
+    struct sigaction on_hangup;
+    sigaction(SIGHUP, NULL, &on_hangup);
+    if (on_hangup.sa_handler != SIG_IGN) { /* As it is under nohup. */
+        sigaddset(&taken, SIGHUP);
+    }
+    signal(SIGCHLD, SIG_DFL); /* If it were ignored, children would vanish unreported. */
+    signal(SIGPIPE, SIG_IGN); /* Whoever reads the output may leave. */
+    sigprocmask(SIG_BLOCK, &taken, NULL);
+    self->signal_fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    REQUIRE(self->signal_fd >= 0, OVERLOADED, "cannot wait for signals: %s", strerror(errno));
+    return OK;
+}
+
+status supervisor_new(supervisor_settings settings, supervisor **out) {
+    SCOPED(supervisor_free) supervisor *self = memory_new(sizeof(*self));
+    self->settings = settings;
+    self->children[VENDOR].ports.grpc = settings.ports.vendor;
+    self->children[CATALOG].ports = (service_ports){settings.ports.grpc, settings.ports.http};
+    TRY(take_signals(self));
+    for (size_t i = 0; i < SERVICE_COUNT; i++) {
+        TRY(process_find_program(&self->memory, services[i].name, &self->children[i].program));
+    }
+    self->environment = environment_split(&self->memory);
+    *out = TAKE(self);
+    return OK;
+}
+
+status supervisor_start(supervisor *self, supervisor_ports *out) {
+    for (size_t i = 0; i < SERVICE_COUNT; i++) {
+        TRY(launch(self, i));
+        while (!self->children[i].was_ready) {
+            TRY(step(self));
+        }
+    }
+    *out = (supervisor_ports){.http = self->children[CATALOG].ports.http,
+                              .grpc = self->children[CATALOG].ports.grpc,
+                              .vendor = self->children[VENDOR].ports.grpc};
+    return OK;
+}
+
+void supervisor_run(supervisor *self) {
+    status result = OK;
+    while (!failed(result)) {
+        result = step(self);
+    }
+    ASSERT(result.reason == REASON_CANCELLED);
+    status_release(result);
+}
+
+void supervisor_free(supervisor *self) {
+    for (size_t i = SERVICE_COUNT; i > 0; i--) {
+        process_stop(&self->children[i - 1].running, STOP_GRACE_MS);
+    }
+    if (self->signal_fd >= 0) {
+        close(self->signal_fd);
+    }
+    arena_release(&self->memory);
+    free(self);
+}

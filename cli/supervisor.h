@@ -1,0 +1,35 @@
+/* Keeps the three services running on this machine. For a process with one thread, whose
+ * environment (environment.h) and signals it takes over. */
+#pragma once
+
+#include "lib/base/base.h"
+
+typedef struct supervisor supervisor;
+
+/* Port 0 picks a free one, which then stays the same across restarts. */
+typedef struct {
+    int http;
+    int grpc;
+    int vendor;
+} supervisor_ports;
+
+typedef struct {
+    const char *store_url;
+    supervisor_ports ports;
+    const char *store_role;  /* May be NULL. */
+    const char *sealing_key; /* May be NULL. */
+} supervisor_settings;
+
+/* Starts nothing yet. The settings' texts are borrowed. */
+MUST_USE status supervisor_new(supervisor_settings settings, supervisor **out);
+
+/* Starts each service once the one before it is ready, and fails if one ends before it is.
+ * CANCELLED if SIGINT, SIGTERM or SIGHUP comes first. */
+MUST_USE status supervisor_start(supervisor *self, supervisor_ports *out);
+
+/* Restarts whatever dies, until one of those signals comes. */
+void supervisor_run(supervisor *self);
+
+/* Stops the services, each before those that it calls. */
+void supervisor_free(supervisor *self);
+DEFINE_SCOPED(supervisor, supervisor_free)

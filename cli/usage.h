@@ -1,0 +1,11 @@
+/* What a command says when it is typed wrongly. */
+#pragma once
+
+#include "lib/base/base.h"
+
+/* Prints the message and where to find help, and exits with EXIT_USAGE.
+ * `command` is as it is typed: "growler up". */
+PRINTF_LIKE(2) _Noreturn void usage_exit(const char *command, const char *format, ...);
+
+/* The same, for a word that is none of the `known` ones. Suggests the nearest. */
+_Noreturn void usage_exit_unknown(const char *command, const char *word, text_list known);

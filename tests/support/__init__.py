@@ -1,0 +1,1 @@
+"""What the end-to-end suites and the benchmarks share. `fixtures` offers it to pytest."""

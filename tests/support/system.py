@@ -1,0 +1,75 @@
+"""Paths, ports, programs and waiting."""
+
+import contextlib
+import os
+import shutil
+import socket
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+# Only so that a hang ends. No test depends on how long something takes.
+TIMEOUT_S = 60.0
+
+_CLOUD_PREFIXES = ("AWS_", "AZURE_", "GOOGLE_", "ALIBABA_", "MINIO_", "PYICEBERG_", "GROWLER_")
+_T = TypeVar("_T")
+
+
+def isolate_environment() -> None:
+    """Keeps this process and its children away from the developer's clouds and proxies."""
+    for name in list(os.environ):
+        if name.startswith(_CLOUD_PREFIXES):
+            del os.environ[name]
+    os.environ.update(
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        no_proxy="127.0.0.1,localhost",
+    )
+
+
+def find_program(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise FileNotFoundError(f"{name} is not on PATH; `tools/test interop` installs it")
+    return path
+
+
+def free_port(*, and_next: bool = False) -> int:
+    """A port that was free just now. Where a program can pick its own, give it 0 instead."""
+
+    def attempt() -> int | None:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", 0)) as listener:
+            port = int(listener.getsockname()[1])
+            if and_next:
+                socket.create_server(("127.0.0.1", port + 1)).close()
+            return port
+        return None
+
+    return wait_for(attempt, "a free port")
+
+
+def wait_for(probe: Callable[[], _T | None], what: str) -> _T:
+    """Calls `probe` until it gives something true, and returns that."""
+    deadline = time.monotonic() + TIMEOUT_S
+    while not (found := probe()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.01)
+    return found
+
+
+def is_running(pid: int) -> bool:
+    try:
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    return state not in "ZX"
+
+
+def files_under(folder: Path) -> dict[str, bytes]:
+    """Every file's contents, by its relative path: for showing that nothing changed."""
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
