@@ -69,11 +69,20 @@ cc_library(
 
 cc_library(
     name = "view",
+    srcs = [
+        "view_json.c",
+        "view_metadata.c",
+        "view_update.c",
+        "view_version.c",
+        "view_version.h",
+    ],
     hdrs = [
         "view.h",
         "view_json.h",
     ],
     deps = [
+        ":metadata_file",
+        ":schema",
         "//lib/base",
         "//lib/json",
         "//lib/proto",

@@ -8,6 +8,10 @@
 #include "lib/base/uuid.h"
 #include "protos/growler/v1/view.pb-c.h"
 
+enum { VIEW_FORMAT_VERSION = 1 };
+/* For the JSON of a view that is read or made. */
+#define VIEW_METADATA_BYTES_MAX (16 * MIB)
+
 /* Reads a metadata.json, gzipped or not. INVALID_ARGUMENT names the field at fault. */
 MUST_USE status view_metadata_parse(arena *memory, slice file, const ApiViewMetadata **out);
 /* Appends its JSON. Parsing that and rendering it again gives the same bytes. */
