@@ -163,13 +163,17 @@ need_conda() {
 
 # Bazel's server outlives the script, so it is given no variable that could hold a cloud secret.
 run_bazel() {
-    local name kept=()
+    local name kept=() words=("$1")
     for name in PATH HOME USER TERM LANG TMPDIR XDG_CACHE_HOME JAVA_HOME CC; do
         if [[ -v $name ]]; then
             kept+=("$name=${!name}")
         fi
     done
-    env --ignore-environment --chdir="$ROOT" "${kept[@]}" bazel "$@" </dev/null
+    # Bazel 7 would download modules. Bazel 4 rejects the flag, so .bazelrc cannot hold it.
+    if [[ $(bazel --version </dev/null) == "bazel 7."* ]]; then
+        words+=(--noenable_bzlmod)
+    fi
+    env --ignore-environment --chdir="$ROOT" "${kept[@]}" bazel "${words[@]}" "${@:2}" </dev/null
 }
 
 # Makes an optimised build of the targets in bazel-bin/. Silent if they are up to date.
