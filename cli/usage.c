@@ -12,7 +12,7 @@ void usage_exit(const char *command, const char *format, ...) {
     va_start(arguments, format);
     vfprintf(stderr, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "\nTry `%s --help`.\n", command);
+    fprintf(stderr, "\nSee `%s --help`.\n", command);
     exit(EXIT_USAGE);
 }
 

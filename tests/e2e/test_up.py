@@ -225,7 +225,8 @@ def test_help(arguments, mentions):
         (["up", "--prot=1"], "--prot"),
         (["up", "--port=eighty"], "eighty"),
         (["up", "--port=65536"], "65536"),
-        (["up", "--store"], "--store"),
+        (["up", "--store"], "--store needs a value"),
+        (["up", "--store="], "--store needs a value"),
         (["up", "stray"], "stray"),
         (["up", "--port=9001", "--grpc-port=9000"], "--vendor-port (9001) must differ"),
         (["up", "--grpc-port=65535"], "give --vendor-port"),
@@ -239,7 +240,6 @@ def test_a_usage_error_names_its_cause(arguments, cause, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(("typed", "cause"), [("", "empty"), ("gopher://127.0.0.1/a", "gopher")])
-def test_a_bad_store_is_named(start_growler, typed, cause):
-    with pytest.raises(StartFailed, match=cause):
-        start_growler(typed)
+def test_an_unknown_kind_of_store_is_named(start_growler):
+    with pytest.raises(StartFailed, match="gopher"):
+        start_growler("gopher://127.0.0.1/a")
