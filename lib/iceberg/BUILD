@@ -36,11 +36,13 @@ cc_library(
 
 cc_library(
     name = "iceberg",
+    srcs = glob(["table/*"]),
     hdrs = [
         "table.h",
         "table_json.h",
     ],
     deps = [
+        ":manifest_list",
         ":metadata_file",
         ":schema",
         "//lib/base",

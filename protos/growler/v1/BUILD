@@ -2,7 +2,10 @@ load("//tools/build:proto.bzl", "c_proto_library")
 
 package(default_visibility = ["//visibility:public"])
 
-c_proto_library(name = "iceberg")
+c_proto_library(
+    name = "iceberg",
+    deps = [":manifest"],
+)
 
 c_proto_library(name = "manifest")
 

@@ -1,0 +1,121 @@
+#include "lib/iceberg/metadata_file.h"
+#include "lib/iceberg/table/parts.h"
+#include "lib/iceberg/table/state.h"
+
+static void append_definition(buffer *out, const void *value) {
+    const definition *kept = value;
+    buffer_append(out, (slice){kept->json, kept->json_size});
+}
+
+static void append_snapshot(buffer *out, const void *value) {
+    const snapshot *kept = value;
+    buffer_append(out, (slice){(const uint8_t *)kept->json, kept->json_size});
+}
+
+static void append_snapshot_log_entry(buffer *out, const void *value) {
+    const log_entry *entry = value;
+    buffer_append_text(out, "{\"timestamp-ms\":");
+    json_append_int(out, entry->timestamp_ms);
+    buffer_append_text(out, ",\"snapshot-id\":");
+    json_append_int(out, entry->snapshot_id);
+    buffer_append_byte(out, '}');
+}
+
+static void append_metadata_log_entry(buffer *out, const void *value) {
+    const log_entry *entry = value;
+    buffer_append_byte(out, '{');
+    json_append_int_member(out, "timestamp-ms", entry->timestamp_ms);
+    json_append_text_member(out, "metadata-file", entry->file);
+    buffer_append_byte(out, '}');
+}
+
+static void append_statistics(buffer *out, const void *value) {
+    statistics_append_json(out, value);
+}
+
+static void append_partition_statistics(buffer *out, const void *value) {
+    partition_statistics_append_json(out, value);
+}
+
+static void append_key(buffer *out, const void *value) {
+    key_append_json(out, value);
+}
+
+static void append_array(buffer *out, const char *name, tree values,
+                         void (*append)(buffer *, const void *)) {
+    json_append_key(out, name);
+    buffer_append_byte(out, '[');
+    for (tree_cursor at = tree_start(values); tree_next(&at);) {
+        json_append_separator(out);
+        append(out, at.value);
+    }
+    buffer_append_byte(out, ']');
+}
+
+static void append_layout(buffer *out, const table_metadata *table) {
+    const definition_set *sets = table->definitions;
+    json_append_int_member(out, "last-column-id", table->last_column_id);
+    json_append_int_member(out, "last-partition-id", table->last_partition_id);
+    if (table->format_version == 1) {
+        json_append_key(out, "schema");
+        append_definition(out, definitions_current(&sets[DEFINITION_SCHEMA]));
+        json_append_key(out, "partition-spec");
+        spec_append_json_fields(out, definitions_current(&sets[DEFINITION_SPEC])->spec);
+    }
+    for (definition_kind kind = 0; kind < DEFINITION_KINDS; kind++) {
+        json_append_int_member(out, definition_names_of[kind].current_member,
+                               sets[kind].current_id);
+        append_array(out, definition_names_of[kind].list_member, sets[kind].by_id,
+                     append_definition);
+    }
+}
+
+static void append_refs(buffer *out, const table_metadata *table) {
+    const ApiSnapshotRef *current = table_ref(table, MAIN_BRANCH);
+    json_append_key(out, "current-snapshot-id");
+    if (current != NULL) {
+        json_append_int(out, current->snapshot_id);
+    } else {
+        buffer_append_text(out, table->format_version >= FORMAT_VERSION_ROW_IDS ? "null" : "-1");
+    }
+    buffer_append_text(out, ",\"refs\":{");
+    for (tree_cursor at = tree_start(table->refs); tree_next(&at);) {
+        const ApiSnapshotRef *ref = at.value;
+        json_append_key(out, ref->name);
+        ref_append_json(out, ref);
+    }
+    buffer_append_byte(out, '}');
+}
+
+void table_metadata_render(const table_metadata *table, snapshot_choice snapshots, buffer *out) {
+    SCOPED(arena_release) arena scratch = {0};
+    SCOPED(tree_release) tree chosen = table_chosen_snapshots(table, snapshots);
+    buffer_append_byte(out, '{');
+    json_append_int_member(out, "format-version", table->format_version);
+    json_append_text_member(out, "table-uuid", uuid_format(table->id).text);
+    json_append_text_member(out, "location", table->location);
+    if (table->format_version > 1) {
+        json_append_int_member(out, "last-sequence-number", table->last_sequence_number);
+    }
+    json_append_int_member(out, "last-updated-ms", table->last_updated_ms);
+    if (table->format_version >= FORMAT_VERSION_ROW_IDS) {
+        json_append_int_member(out, "next-row-id", table->next_row_id);
+    }
+    append_layout(out, table);
+    json_append_key(out, "properties");
+    json_append_properties(out, table_properties(&scratch, table));
+    if (table->encryption_keys.count > 0) {
+        append_array(out, "encryption-keys", table->encryption_keys, append_key);
+    }
+    append_refs(out, table);
+    append_array(out, "snapshots", chosen, append_snapshot);
+    append_array(out, "statistics", table->statistics, append_statistics);
+    append_array(out, "partition-statistics", table->partition_statistics,
+                 append_partition_statistics);
+    append_array(out, "snapshot-log", table->snapshot_log.entries, append_snapshot_log_entry);
+    append_array(out, "metadata-log", table->metadata_log.entries, append_metadata_log_entry);
+    if (table->other_json != NULL) {
+        metadata_append_other_members(out, table->other_json);
+    }
+    buffer_append_byte(out, '}');
+}
