@@ -1,0 +1,12 @@
+cc_test(
+    name = "state",
+    size = "small",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    deps = [
+        "//lib/state",
+        "//tests/unit:harness",
+    ],
+)

@@ -1,0 +1,47 @@
+#include "lib/proto/proto.h"
+#include "lib/state/state.h"
+#include "tests/unit/harness.h"
+
+static StoredEntry *namespace(arena *memory, uint64_t id, uint64_t parent_id, const char *name) {
+    StoredEntry *entry = PROTO_NEW(memory, StoredEntry);
+    entry->id = id;
+    entry->parent_id = parent_id;
+    entry->name = name;
+    entry->kind_case = STORED_ENTRY__KIND_NAMESPACE;
+    entry->namespace_ = PROTO_NEW(memory, StoredNamespaceEntry);
+    return entry;
+}
+
+TEST(changes_that_would_break_the_tree_are_damage) {
+    directory entries = {0};
+    CHECK_OK(directory_put(&entries, namespace(memory, 1, NO_PARENT, "top")));
+    CHECK_OK(directory_put(&entries, namespace(memory, 2, 1, "a")));
+    CHECK_FAILS(directory_put(&entries, namespace(memory, 3, 1, "a")), STORE_DAMAGED,
+                "takes the name");
+    CHECK_FAILS(directory_put(&entries, namespace(memory, 3, 9, "b")), STORE_DAMAGED, "no parent");
+    CHECK_FAILS(directory_put(&entries, namespace(memory, 1, 2, "top")), STORE_DAMAGED,
+                "own ancestor");
+    CHECK_FAILS(directory_remove(&entries, 1), STORE_DAMAGED, "has children");
+    CHECK_OK(directory_remove(&entries, 2));
+    CHECK_FAILS(directory_put(&entries, namespace(memory, 2, 1, "a")), STORE_DAMAGED, "used again");
+    directory_release(&entries);
+}
+
+TEST(a_moved_entry_is_restored_before_its_parent) {
+    StoredEntry *all[] = {namespace(memory, 1, 3, "b"), namespace(memory, 2, 3, "a"),
+                          namespace(memory, 3, NO_PARENT, "top")};
+    directory entries = {0};
+    CHECK_OK(directory_restore(&entries, all, COUNT_OF(all), 9));
+    directory_walk walk = directory_children(&entries, 3, STORED_ENTRY__KIND_NAMESPACE, "a");
+    CHECK_TEXT(text_join(memory, directory_path(memory, &entries, directory_next(&walk)), "."),
+               "top.b");
+    CHECK(directory_next(&walk) == NULL && entries.next_id == 9);
+    directory_release(&entries);
+}
+
+TEST(a_checkpoint_with_segments_is_refused_rather_than_read_in_part) {
+    StoredCheckpoint *checkpoint = PROTO_NEW(memory, StoredCheckpoint);
+    PROTO_PUSH(memory, checkpoint, segments, PROTO_NEW(memory, StoredSegmentReference));
+    SCOPED(state_release) state restored = {0};
+    CHECK_FAILS(state_restore(checkpoint, &restored), UNSUPPORTED_FORMAT, "segments");
+}
