@@ -42,6 +42,11 @@ void *shared_new(size_t size, void (*destroy)(void *)) {
     return header + 1;
 }
 
+const char *shared_text(const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(shared_new(size, NULL), text, size);
+}
+
 void *shared_retain(const void *block) {
     if (block != NULL) {
         atomic_fetch_add_explicit(&header_of(block)->references, 1, memory_order_relaxed);

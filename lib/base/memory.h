@@ -13,6 +13,9 @@ MUST_USE __attribute__((returns_nonnull)) char *memory_copy_text(const char *tex
  * `destroy`, which may be NULL, releases what the block holds when the last reference goes. */
 MUST_USE __attribute__((returns_nonnull)) void *shared_new(size_t size, void (*destroy)(void *));
 
+/* A copy of a text as a shared block. */
+MUST_USE const char *shared_text(const char *text);
+
 /* Both accept NULL. */
 void *shared_retain(const void *block);
 void shared_release(const void *block);

@@ -1,14 +1,31 @@
+/* A metadata.json is written after the lists that it names, so its existence vouches for them. */
 #include "lib/derived/derived.h"
 
 #include <stdlib.h>
 
+#include "lib/base/parallel.h"
 #include "lib/base/turns.h"
+
+/* Progress is kept after this many, so that a backlog that outlasts one call shrinks with each. */
+enum { LISTS_PER_ROUND = 64 };
 
 struct derived_files {
     pthread_mutex_t lock;
-    tree tables; /* The last metadata.json written, by catalog and entry id. */
+    tree tables; /* Of `progress`, by catalog and entry id. */
     turns writers;
 };
+
+/* A shared block. The list's path shows whether the serial is of this table's present history. */
+typedef struct {
+    char *metadata_location;
+    char *last_list;
+    uint64_t last_list_serial;
+} progress;
+
+static void progress_destroy(void *block) {
+    free(((progress *)block)->metadata_location);
+    free(((progress *)block)->last_list);
+}
 
 derived_files *derived_files_new(void) {
     return memory_new(sizeof(derived_files));
@@ -26,23 +43,59 @@ static buffer key_of(const store_access *access, uint64_t entry_id) {
     return key;
 }
 
-bool derived_exist(derived_files *known, derived_source source) {
-    if (source.version->metadata == NULL) {
-        return true;
-    }
+static const progress *progress_of(derived_files *known, derived_source source, arena *memory) {
+    static const progress none = {"", "", 0};
     SCOPED(buffer_release) buffer key = key_of(source.access, source.entry_id);
     LOCK_SCOPE(&known->lock);
-    const char *latest = tree_get(known->tables, buffer_slice(&key));
-    return latest != NULL && text_equal(latest, source.version->metadata_location);
+    const progress *found = tree_get(known->tables, buffer_slice(&key));
+    return found == NULL ? &none : arena_hold(memory, shared_retain(found));
+}
+
+/* A NULL list keeps the last one. */
+static void advance(derived_files *known, derived_source source, const char *metadata_location,
+                    const table_inline_list *list) {
+    SCOPED(arena_release) arena scratch = {0};
+    const progress *old = progress_of(known, source, &scratch);
+    SCOPED(shared_release) progress *next = shared_new(sizeof *next, progress_destroy);
+    *next = (progress){memory_copy_text(metadata_location),
+                       memory_copy_text(list != NULL ? list->path : old->last_list),
+                       list != NULL ? list->serial : old->last_list_serial};
+    SCOPED(buffer_release) buffer key = key_of(source.access, source.entry_id);
+    LOCK_SCOPE(&known->lock);
+    tree_put(&known->tables, buffer_slice(&key), next);
+}
+
+bool derived_exist(derived_files *known, derived_source source) {
+    SCOPED(arena_release) arena scratch = {0};
+    return source.version->metadata == NULL ||
+           text_equal(progress_of(known, source, &scratch)->metadata_location,
+                      source.version->metadata_location);
+}
+
+uint64_t derived_lists_written_through(derived_files *known, derived_source source) {
+    SCOPED(arena_release) arena scratch = {0};
+    const progress *done = progress_of(known, source, &scratch);
+    const table_metadata *table = source.version->metadata;
+    return table != NULL && table_has_list(table, done->last_list_serial, done->last_list)
+               ? done->last_list_serial
+               : 0;
+}
+
+static table_inline_list_set pending_lists(derived_files *known, derived_source source,
+                                           arena *memory) {
+    return table_inline_lists(memory, source.version->metadata,
+                              derived_lists_written_through(known, source));
 }
 
 void derived_note(derived_files *known, derived_source source) {
-    size_t size = strlen(source.version->metadata_location) + 1;
-    SCOPED(shared_release) char *latest = shared_new(size, NULL);
-    memcpy(latest, source.version->metadata_location, size);
-    SCOPED(buffer_release) buffer key = key_of(source.access, source.entry_id);
-    LOCK_SCOPE(&known->lock);
-    tree_put(&known->tables, buffer_slice(&key), latest);
+    if (source.version->metadata == NULL) {
+        derived_forget(known, source.access, source.entry_id);
+        return;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    table_inline_list_set lists = pending_lists(known, source, &scratch);
+    advance(known, source, source.version->metadata_location,
+            lists.count == 0 ? NULL : &lists.items[lists.count - 1]);
 }
 
 void derived_forget(derived_files *known, const store_access *access, uint64_t entry_id) {
@@ -58,6 +111,43 @@ status derived_write_metadata(const store_access *access, const char *url,
     return store_ensure_file(access, url, buffer_slice(&json));
 }
 
+typedef struct {
+    derived_source source;
+    const table_inline_list *lists;
+} list_round;
+
+static status write_list(void *context, size_t index) {
+    const list_round *round = context;
+    const table_inline_list *list = &round->lists[index];
+    /* Another process has often written it, and asking costs less than rendering and sending. */
+    bool exists = false;
+    TRY(call_check(round->source.access->call));
+    TRY(store_exists(round->source.access, list->path, &exists));
+    if (exists) {
+        return OK;
+    }
+    SCOPED(buffer_release) buffer avro = {0};
+    TRY(table_render_list(round->source.version->metadata, list->snapshot_id, &avro));
+    return store_ensure_file(round->source.access, list->path, buffer_slice(&avro));
+}
+
+static status write_files(derived_files *known, derived_source source, arena *memory) {
+    const relation *version = source.version;
+    bool exists = false;
+    TRY(store_exists(source.access, version->metadata_location, &exists));
+    if (exists) {
+        return OK;
+    }
+    table_inline_list_set lists = pending_lists(known, source, memory);
+    for (size_t done = 0; done < lists.count;) {
+        size_t count = MIN(lists.count - done, LISTS_PER_ROUND);
+        TRY(parallel_for(count, write_list, &(list_round){source, lists.items + done}));
+        done += count;
+        advance(known, source, "", &lists.items[done - 1]);
+    }
+    return derived_write_metadata(source.access, version->metadata_location, version->metadata);
+}
+
 status derived_ensure(derived_files *known, derived_source source) {
     if (derived_exist(known, source)) {
         return OK;
@@ -66,8 +156,7 @@ status derived_ensure(derived_files *known, derived_source source) {
     SCOPED(arena_release) arena turn = {0};
     TRY(turns_take(&known->writers, source.access->call, buffer_slice(&key), &turn));
     if (!derived_exist(known, source)) {
-        TRY(derived_write_metadata(source.access, source.version->metadata_location,
-                                   source.version->metadata));
+        TRY(write_files(known, source, &turn));
         derived_note(known, source);
     }
     return OK;

@@ -21,6 +21,9 @@ typedef struct {
 /* Whether its files are known to exist, as a pointer's always are. No I/O. */
 bool derived_exist(derived_files *known, derived_source source);
 
+/* The serial up to which its inline lists are known to exist, or 0. No I/O. */
+uint64_t derived_lists_written_through(derived_files *known, derived_source source);
+
 /* Makes its files exist. */
 MUST_USE status derived_ensure(derived_files *known, derived_source source);
 
@@ -28,6 +31,6 @@ MUST_USE status derived_ensure(derived_files *known, derived_source source);
 void derived_note(derived_files *known, derived_source source);
 void derived_forget(derived_files *known, const store_access *access, uint64_t entry_id);
 
-/* Writes a metadata.json, and nothing that it names. */
+/* Writes a metadata.json. The lists that it names must exist already. */
 MUST_USE status derived_write_metadata(const store_access *access, const char *url,
                                        const table_metadata *metadata);

@@ -124,6 +124,12 @@ typedef struct {
 table_inline_list_set table_inline_lists(arena *memory, const table_metadata *table,
                                          uint64_t after);
 
+/* Whether it holds that list: a table registered anew may give the same serial to another. */
+bool table_has_list(const table_metadata *table, uint64_t serial, const char *path);
+
+/* The lists that it holds times the manifests in the newest: a bound on the work to write them. */
+size_t table_held_list_weight(const table_metadata *table);
+
 /* A snapshot's inline entries, in the file's order. The arena holds them. False if the table has no
  * such snapshot or its list is not inline. */
 MUST_USE bool table_inline_entries(arena *memory, const table_metadata *table, int64_t snapshot_id,

@@ -81,10 +81,32 @@ status store_read_file(const store_access *access, const char *url, size_t bytes
     return OK;
 }
 
+status store_exists(const store_access *access, const char *url, bool *out) {
+    /* Past the end of any object, so that no bytes are fetched. */
+    const read_request nothing = {.offset = UINT64_C(1) << 50};
+    SCOPED(arena_release) arena scratch = {0};
+    read_result result;
+    TRY(store_read(access, url, nothing, &scratch, &result));
+    *out = result.outcome != READ_MISSING;
+    return OK;
+}
+
+static status try_ensure_file(const store_access *access, const char *url, slice bytes) {
+    write_result result =
+        store_write(access, url, (write_request){.kind = WRITE_CREATE, .bytes = bytes});
+    if (result.outcome != WRITE_REFUSED) {
+        return result.cause;
+    }
+    /* S3 also refuses a write that overlaps another, and that one may yet fail. */
+    bool exists = false;
+    TRY(store_exists(access, url, &exists));
+    REQUIRE(exists, STORAGE_UNAVAILABLE, "cannot write %s: another write to it is under way", url);
+    return OK;
+}
+
 status store_ensure_file(const store_access *access, const char *url, slice bytes) {
-    write_request request = {.kind = WRITE_CREATE, .bytes = bytes};
     for (int attempt = 1;; attempt++) {
-        status cause = store_write(access, url, request).cause;
+        status cause = try_ensure_file(access, url, bytes);
         if (reason_code(cause.reason) != CODE_UNAVAILABLE || attempt == FILE_ATTEMPTS_MAX ||
             call_is_over(access->call)) {
             return cause;

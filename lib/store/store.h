@@ -34,6 +34,8 @@ MUST_USE status store_traits_of(const char *url, store_traits *out);
 MUST_USE status store_read(const store_access *access, const char *url, read_request request,
                            arena *memory, read_result *out);
 
+MUST_USE status store_exists(const store_access *access, const char *url, bool *out);
+
 /* One attempt. The caller decides about another. */
 MUST_USE write_result store_write(const store_access *access, const char *url,
                                   write_request request);

@@ -19,6 +19,19 @@ table_inline_list_set table_inline_lists(arena *memory, const table_metadata *ta
     return found;
 }
 
+bool table_has_list(const table_metadata *table, uint64_t serial, const char *path) {
+    SCOPED(arena_release) arena scratch = {0};
+    const inline_list *list = tree_get(table->lists_by_serial, TREE_KEY(serial));
+    return list != NULL &&
+           text_equal(path,
+                      snapshot_manifest_list(&scratch, table_snapshot(table, list->snapshot_id)));
+}
+
+size_t table_held_list_weight(const table_metadata *table) {
+    const inline_list *newest = tree_last(table->lists_by_serial);
+    return newest == NULL ? 0 : table->lists_by_serial.count * newest->entries.count;
+}
+
 bool table_inline_entries(arena *memory, const table_metadata *table, int64_t snapshot_id,
                           manifest_list *out) {
     const inline_list *list = table_list(table, snapshot_id);

@@ -2,19 +2,11 @@
 #include "lib/store/layout.h"
 #include "services/catalog/core/entries.h"
 
-static status object_exists(core_request request, const store_access *access, const char *url,
-                            bool *out) {
-    read_result result;
-    TRY(store_read(access, url, (read_request){.offset = INT64_MAX}, request.memory, &result));
-    *out = result.outcome != READ_MISSING;
-    return OK;
-}
-
 static status ensure_registry(core_request request) {
     store_access access = {.cloud = request.core->cloud, .call = request.call};
     const char *url = layout_registry(request.memory, request.core->store_url);
     bool exists = false;
-    TRY(object_exists(request, &access, url, &exists));
+    TRY(store_exists(&access, url, &exists));
     if (exists) {
         return OK;
     }

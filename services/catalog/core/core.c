@@ -89,6 +89,7 @@ void core_free(core *self) {
     journals_free(self->journals);
     derived_files_free(self->derived);
     status_release(self->registry_failure);
+    tree_release(&self->mixed_tables);
     free(self->store_url);
     free(self);
 }

@@ -19,9 +19,10 @@ struct core {
     turns committers;
     ticker *registry_refresher;
 
-    pthread_mutex_t lock; /* Guards the two below. */
+    pthread_mutex_t lock; /* Guards all below. */
     int64_t registry_read_ms;
     status registry_failure;
+    tree mixed_tables; /* Those already warned about, by uuid. */
 };
 
 /* The registry as it is now. */

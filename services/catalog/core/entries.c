@@ -64,6 +64,17 @@ StoredEntry__KindCase relation_entry_kind(relation_kind kind) {
     return kind == RELATION_TABLE ? STORED_ENTRY__KIND_TABLE : STORED_ENTRY__KIND_VIEW;
 }
 
+text_list entry_locations(const StoredEntry *entry) {
+    switch (entry->kind_case) {
+    case STORED_ENTRY__KIND_TABLE:
+        return PROTO_TEXTS(entry->table, locations);
+    case STORED_ENTRY__KIND_VIEW:
+        return PROTO_TEXTS(entry->view, locations);
+    default:
+        return (text_list){0};
+    }
+}
+
 const StoredEntry *lookup_namespace(const state *current, text_list levels) {
     const StoredEntry *entry = directory_get(&current->entries, CATALOG_ENTRY_ID);
     for (size_t i = 0; entry != NULL && i < levels.count; i++) {

@@ -17,6 +17,9 @@ const char *display_relation(arena *memory, const ApiIdentifier *name);
 const char *relation_title(relation_kind kind);
 StoredEntry__KindCase relation_entry_kind(relation_kind kind);
 
+/* Those of a table or a view. Other entries have none. */
+text_list entry_locations(const StoredEntry *entry);
+
 /* The catalog's own entry for no levels. NULL if there is none. */
 const StoredEntry *lookup_namespace(const state *current, text_list levels);
 /* The table or the view of that name, or NULL. */

@@ -1,5 +1,6 @@
 #include "services/catalog/core/reads.h"
 
+#include "lib/base/log.h"
 #include "services/catalog/core/locations.h"
 
 static status open_and_read(core_request request, const char *name, open_catalog *catalog,
@@ -65,6 +66,28 @@ status relation_check_exists(core_request request, const char *catalog, relation
     return find_relation(current, kind, name, &(const StoredEntry *){NULL});
 }
 
+static status check_list_kinds(const open_catalog *catalog, const state *current,
+                               const loaded_relation *loaded) {
+    if (loaded->table == NULL || !table_has_mixed_lists(loaded->table)) {
+        return OK;
+    }
+    const char *name = display_relation(catalog->request.memory, loaded->name);
+    REQUIRE(
+        !current->settings.inline_strict, MISCONFIGURED,
+        "Table %s has both inline and file manifest lists, which `fileio.catalog.inline.strict` "
+        "refuses: remove the snapshots of one kind, or turn the setting off",
+        name);
+    core *self = catalog->request.core;
+    uuid table = table_metadata_uuid(loaded->table);
+    LOCK_SCOPE(&self->lock);
+    if (tree_get(self->mixed_tables, SLICE_OF(table)) == NULL) {
+        SCOPED(shared_release) const char *kept = shared_text(name);
+        tree_put(&self->mixed_tables, SLICE_OF(table), kept);
+        log_warning("table %s has both inline and file manifest lists", name);
+    }
+    return OK;
+}
+
 status relation_load_from(const open_catalog *catalog, const state *current, relation_kind kind,
                           const ApiIdentifier *name, reply_needs needs, loaded_relation *out) {
     arena *memory = catalog->request.memory;
@@ -74,11 +97,11 @@ status relation_load_from(const open_catalog *catalog, const state *current, rel
     store_access access = catalog_file_access(catalog, current, memory);
     loaded_relation loaded = {.name = name, .metadata_location = version->metadata_location};
     if (kind == RELATION_TABLE) {
-        TRY(find_storage_access(&access, memory, PROTO_TEXTS(entry->table, locations), needs,
-                                &loaded.access));
+        TRY(find_storage_access(&access, memory, entry_locations(entry), needs, &loaded.access));
     }
     if (needs.metadata) {
         TRY(read_metadata(&access, memory, kind, version, &loaded));
+        TRY(check_list_kinds(catalog, current, &loaded));
     }
     if (needs.files) {
         TRY(derived_ensure(catalog->request.core->derived,

@@ -6,12 +6,8 @@ static relation_kind kind_of(const StoredEntry *entry) {
     return entry->kind_case == STORED_ENTRY__KIND_TABLE ? RELATION_TABLE : RELATION_VIEW;
 }
 
-static text_list locations_of(const StoredEntry *entry) {
-    return PROTO_TEXTS(kind_of(entry) == RELATION_TABLE ? entry->table : entry->view, locations);
-}
-
 static bool is_at(const StoredEntry *entry, text_list locations) {
-    text_list old = entry == NULL ? (text_list){0} : locations_of(entry);
+    text_list old = entry == NULL ? (text_list){0} : entry_locations(entry);
     bool same = old.count == locations.count;
     for (size_t i = 0; same && i < old.count; i++) {
         same = text_equal(old.items[i], locations.items[i]);

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     const open_catalog *catalog;
     reply_needs needs;
+    bool has_request_id;
     bool is_rehearsal;
     const state *current; /* With the steps before this one applied. */
     store_access access;

@@ -6,14 +6,21 @@ static table_context fresh_context(void) {
     return (table_context){.now_ms = clock_wall_ms(), .seed = uuid_random()};
 }
 
+/* Lists times manifests in the newest. Each list repeats its parent's, so this is about twice the
+ * entries that a load may have to write: some 10 GB, after 14,000 appends. */
+#define UNWRITTEN_LIST_WEIGHT_MAX ((size_t)200000000)
+
+static derived_files *known_files(const step_run *run) {
+    return run->catalog->request.core->derived;
+}
+
 static status ensure_files(const step_run *run, const StoredEntry *entry, const relation *version) {
-    derived_files *known = run->catalog->request.core->derived;
     derived_source source = {&run->access, entry->id, version};
-    if (derived_exist(known, source)) {
+    if (derived_exist(known_files(run), source)) {
         return OK;
     }
     TRY(step_may_block(run));
-    return derived_ensure(known, source);
+    return derived_ensure(known_files(run), source);
 }
 
 static status read_base(const step_run *run, const relation *base, plan *out) {
@@ -65,23 +72,53 @@ static bool in_same_folder(const char *file, const char *other) {
     return strncmp(file, other, length + 1) == 0 && strchr(other + length + 1, '/') == NULL;
 }
 
+/* Writes what the new version names and only its base's inline state holds so far. */
+static status write_inline_lists(const step_run *run, const StoredEntry *entry,
+                                 const relation *base, plan *out) {
+    arena *memory = step_lasting_memory(run);
+    uint64_t written_through = 0;
+    if (base != NULL) {
+        TRY(ensure_files(run, entry, base));
+        written_through = derived_lists_written_through(
+            known_files(run), (derived_source){&run->access, entry->id, base});
+    }
+    table_inline_list_set lists = table_inline_lists(memory, out->relation.table, written_through);
+    for (size_t i = 0; i < lists.count; i++) {
+        const table_inline_list *list = &lists.items[i];
+        /* A list of the base's must never be deleted along with this plan's own files. */
+        if (base != NULL && base->metadata != NULL &&
+            table_has_list(base->metadata, list->serial, list->path)) {
+            continue;
+        }
+        SCOPED(buffer_release) buffer avro = {0};
+        TRY(table_render_list(out->relation.table, list->snapshot_id, &avro));
+        TRY(plan_write_file(run, list->path, buffer_slice(&avro), out));
+    }
+    return OK;
+}
+
 /* Names, stores and, if need be, writes the metadata that the plan holds. */
 static status plan_version(const step_run *run, const StoredEntry *entry, const relation *base,
-                           StoredMetadataDelta *delta, uuid seed, plan *out) {
-    const table_metadata *table = out->relation.table;
+                           const table_plan *updated, uuid seed, plan *out) {
+    const table_metadata *table = out->relation.table = updated->next;
     const char *file = relation_next_file(step_lasting_memory(run), table_metadata_location(table),
                                           table_metadata_property(table, "write.metadata.path"),
                                           base == NULL ? NULL : base->metadata_location, seed);
     out->relation.metadata_location = file;
+    out->expired_files = updated->expired_files;
     TRY(plan_locations(run, entry, out));
     TRY(plan_access(run, out));
-    bool is_inline =
-        plan_storage(run, base != NULL && base->metadata != NULL ? delta : NULL, seed, out);
+    for (size_t i = 0; i < updated->list_file_count; i++) {
+        TRY(plan_write_file(run, updated->list_files[i].path, updated->list_files[i].avro, out));
+    }
+    bool is_inline = plan_storage(
+        run, base != NULL && base->metadata != NULL ? updated->delta : NULL, seed, out);
     if (is_inline && !run->needs.files) {
         out->version->files_deferred = true;
         return OK;
     }
     TRY(step_may_block(run));
+    TRY(write_inline_lists(run, entry, base, out));
     /* A folder that has never been written to may refuse, and then so must the commit. */
     if (is_inline && base != NULL && in_same_folder(file, base->metadata_location)) {
         out->writes_file_beside = true;
@@ -110,9 +147,10 @@ static status create_metadata(const open_catalog *catalog, const state *current,
 static status plan_create(const step_run *run, const StoredEntry *entry, const relation *base,
                           plan *out) {
     table_context context = fresh_context();
+    table_plan created = {0};
     TRY(create_metadata(run->catalog, run->current, run->step->change->create_table, context,
-                        &out->relation.table));
-    return plan_version(run, entry, base, NULL, context.seed, out);
+                        &created.next));
+    return plan_version(run, entry, base, &created, context.seed, out);
 }
 
 status step_create_table(const step_run *run) {
@@ -156,38 +194,77 @@ status step_register_table(const step_run *run) {
                              plan_register);
 }
 
+static status read_list(void *context, arena *memory, const char *path, slice *avro) {
+    const step_run *run = context;
+    TRY(step_may_block(run));
+    return store_read_file(&run->access, path, METADATA_FILE_BYTES_MAX, memory, avro);
+}
+
+static bool commits_manifests(const ApiUpdateTable *in) {
+    for (size_t i = 0; i < in->n_updates; i++) {
+        if (in->updates[i]->update_case == API_TABLE_UPDATE__UPDATE_COMMIT_MANIFESTS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static status bound_unwritten_lists(const step_run *run, const StoredEntry *entry,
+                                    const relation *base) {
+    if (base->metadata == NULL ||
+        table_held_list_weight(base->metadata) <= UNWRITTEN_LIST_WEIGHT_MAX) {
+        return OK;
+    }
+    REQUIRE(
+        run->current->settings.derived_files == DERIVE_IN_BACKGROUND ||
+            derived_exist(known_files(run), (derived_source){&run->access, entry->id, base}),
+        LIMIT_EXCEEDED,
+        "the table has reached the limit of manifest lists that are not yet written: remove old "
+        "snapshots, or have the lists written by loading it with `ensure_files`");
+    return ensure_files(run, entry, base);
+}
+
+/* Tells the context which of the base's files exist, having written those that must. */
+static status describe_base(const step_run *run, const StoredEntry *entry, const relation *base,
+                            table_context *context) {
+    context->previous_file = base->metadata_location;
+    context->previous_file_exists =
+        base->metadata == NULL || run->needs.files || !run->current->settings.inline_metadata;
+    if (context->previous_file_exists) {
+        TRY(ensure_files(run, entry, base));
+    } else if (commits_manifests(run->step->change->update_table)) {
+        TRY(bound_unwritten_lists(run, entry, base));
+    }
+    context->lists_written_through = derived_lists_written_through(
+        known_files(run), (derived_source){&run->access, entry->id, base});
+    return OK;
+}
+
 static status plan_update(const step_run *run, const StoredEntry *entry, const relation *base,
                           plan *out) {
     const ApiUpdateTable *in = run->step->change->update_table;
+    TRY(base == NULL ? OK : read_base(run, base, out));
+    const table_metadata *old = out->relation.table;
+    TRY(table_check_requirements(old, in->requirements, in->n_requirements));
     table_context context = fresh_context();
+    context.inline_lists = run->current->settings.inline_manifests;
+    context.read_list = read_list;
+    context.read_list_context = (void *)run;
     if (base == NULL) {
         context.default_location = step_default_location(run, in->table, context.seed);
     } else {
-        TRY(read_base(run, base, out));
-    }
-    const table_metadata *old = out->relation.table;
-    TRY(table_check_requirements(old, in->requirements, in->n_requirements));
-    if (base != NULL) {
-        context.previous_file = base->metadata_location;
-        context.previous_file_exists =
-            base->metadata == NULL || run->needs.files || !run->current->settings.inline_metadata;
-        if (context.previous_file_exists) {
-            TRY(ensure_files(run, entry, base));
-        }
+        TRY(describe_base(run, entry, base, &context));
     }
     table_plan updated;
     TRY(table_update(step_lasting_memory(run), old, in->updates, in->n_updates, &context,
                      &updated));
-    if (updated.next == old) {
-        return OK;
-    }
-    out->relation.table = updated.next;
-    out->expired_files = updated.expired_files;
-    return plan_version(run, entry, base, updated.delta, context.seed, out);
+    return updated.next == old ? OK : plan_version(run, entry, base, &updated, context.seed, out);
 }
 
 status step_update_table(const step_run *run) {
     const ApiUpdateTable *in = run->step->change->update_table;
+    REQUIRE(run->has_request_id || !commits_manifests(in), INVALID_ARGUMENT,
+            "`commit_manifests` needs a `request_id`, or a retry would add its rows twice");
     const StoredEntry *entry = NULL;
     SCOPED(status_release)
     status found = find_relation(run->current, RELATION_TABLE, in->table, &entry);
@@ -204,7 +281,7 @@ static status plan_drop(const step_run *run, const StoredEntry *entry, const rel
     arena *memory = step_lasting_memory(run);
     out->relation.metadata_location = arena_text(memory, base->metadata_location);
     arena_hold(memory, shared_retain(entry));
-    out->locations = PROTO_TEXTS(entry->table, locations);
+    out->locations = entry_locations(entry);
     if (run->needs.metadata) {
         TRY(read_base(run, base, out));
     }

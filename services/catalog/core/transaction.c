@@ -34,6 +34,7 @@ typedef struct transaction {
     plan **plans; /* Every one that was made, current or not. */
     size_t plan_count;
     bool found_tombstone;
+    bool was_contended;
 
     /* Set by a rehearsal, and not touched by the real run that goes on alongside their writing. */
     store_access access;
@@ -88,6 +89,7 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
     SCOPED(state_release) state current = state_copy(start);
     step_run run = {.catalog = &self->catalog,
                     .needs = self->options.needs,
+                    .has_request_id = self->key.present,
                     .is_rehearsal = is_rehearsal,
                     .current = &current,
                     .access = catalog_file_access(&self->catalog, start, memory),
@@ -151,7 +153,7 @@ static void write_beside(void *context) {
 static status take_turn(const transaction *self, const state *seen, arena *turn) {
     const ApiChange *first = self->steps[0].change;
     if (first->kind_case != API_CHANGE__KIND_UPDATE_TABLE || first->update_table->table == NULL ||
-        (seen->settings.inline_metadata && !self->options.needs.files)) {
+        (seen->settings.inline_metadata && !self->options.needs.files && !self->was_contended)) {
         return OK;
     }
     const char *name = arena_printf(turn, "%s/%s", self->catalog.uuid_text,
@@ -305,7 +307,8 @@ status catalog_commit(core_request request, const char *catalog, ApiChange *cons
     do {
         status_release(result);
         result = attempt(&self, &receipt);
-    } while (result.reason == REASON_CONTENDED && !call_is_over(request.call));
+        self.was_contended = result.reason == REASON_CONTENDED;
+    } while (self.was_contended && !call_is_over(request.call));
 
     /* Cleaning up goes on although the caller has gone. */
     store_access access = self.access;
