@@ -101,7 +101,7 @@ fill_folder() {
 install_venv() {
     say "installing tools/setup/requirements.txt from PyPI into .cache/venv"
     /usr/bin/python3 -m venv "$CACHE/venv" &&
-        "$PYTHON" -m pip install --quiet --disable-pip-version-check --no-compile \
+        "$PYTHON" -m pip install --quiet --disable-pip-version-check --no-compile --no-deps \
             --requirement "$ROOT/tools/setup/requirements.txt"
 }
 
