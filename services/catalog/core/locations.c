@@ -90,7 +90,12 @@ status check_locations(const core *self, text_list locations) {
 status read_metadata_file(const store_access *access, arena *memory, relation_kind kind,
                           const char *url, loaded_relation *out) {
     slice file;
-    TRY(store_read_file(access, url, METADATA_FILE_BYTES_MAX, memory, &file));
+    SCOPED(status_release)
+    status read = store_read_file(access, url, METADATA_FILE_BYTES_MAX, memory, &file);
+    /* Java's words, which the compatibility kit asks for. */
+    REQUIRE(read.reason != REASON_FILE_NOT_FOUND, FILE_NOT_FOUND,
+            "Failed to open input stream for file: %s (it does not exist)", url);
+    TRY(TAKE(read));
     out->metadata_location = url;
     return status_wrap(kind == RELATION_TABLE ? table_metadata_parse(memory, file, &out->table)
                                               : view_metadata_parse(memory, file, &out->view),
