@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
@@ -22,13 +21,11 @@ __attribute__((format(printf, 2, 0))) static void write_line(const char *level, 
     text_repair_utf8(message);
 
     int64_t now_ms = clock_wall_ms();
-    struct tm utc;
-    char seconds[32];
-    (void)strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&(time_t){now_ms / 1000}, &utc));
+    time_text seconds = clock_format_time(now_ms, "%FT%T");
 
     json_auto_t *line = json_pack("{s:o,s:s,s:s,s:s}", "time",
-                                  json_sprintf("%s.%03dZ", seconds, (int)(now_ms % 1000)), "level",
-                                  level, "service", service, "message", message);
+                                  json_sprintf("%s.%03dZ", seconds.text, (int)(now_ms % 1000)),
+                                  "level", level, "service", service, "message", message);
     char *text = json_dumps(line, JSON_COMPACT);
     (void)fprintf(stderr, "%s\n", text);
     free(text);

@@ -30,19 +30,21 @@ cc_library(
 
 cc_library(
     name = "store",
-    srcs = [
+    srcs = glob(["backends/*"]) + [
         "backend.h",
+        "exchange.c",
+        "exchange.h",
         "folder.c",
-        "s3.c",
         "store.c",
     ],
     hdrs = ["store.h"],
     deps = [
         ":location",
         ":object",
-        "//lib/aws",
+        "//lib/cloud",
         "//lib/base",
         "//lib/http:uri",
+        "//lib/json",
         "//lib/vending",
     ],
 )

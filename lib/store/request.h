@@ -10,6 +10,8 @@ typedef struct {
     properties query;
     properties headers;         /* Under lower-case names. */
     const char *payload_sha256; /* Lower-case hex. */
+    size_t payload_size;
+    bool is_listing;
 } storage_request;
 
 typedef struct {

@@ -3,19 +3,21 @@ package(default_visibility = ["//visibility:public"])
 # What the vendor and its callers must read alike.
 cc_library(
     name = "settings",
-    srcs = [
+    srcs = glob(["systems/*.c"]) + [
+        "account.c",
         "envelope.c",
-        "s3_settings.c",
         "settings.c",
+        "system.c",
     ],
-    hdrs = [
+    hdrs = glob(["systems/*.h"]) + [
+        "account.h",
         "envelope.h",
-        "s3_settings.h",
         "settings.h",
+        "system.h",
     ],
     deps = [
-        "//lib/aws",
         "//lib/base",
+        "//lib/cloud",
         "//lib/store:location",
     ],
 )
@@ -24,6 +26,7 @@ cc_library(
     name = "vending",
     srcs = [
         "cloud.c",
+        "sealing.c",
         "vending.c",
     ],
     hdrs = [

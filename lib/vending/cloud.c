@@ -72,11 +72,11 @@ static status from_vendor(status result) {
 #define CALL_VENDOR(vendor, caller, method, in, memory, out) \
     from_vendor(RPC_CALL(vendor, caller, &api_vendor_service__descriptor, method, in, memory, out))
 
-static ApiVendorCatalog *describe_catalog(arena *memory, const char *catalog_uuid,
-                                          properties catalog) {
-    ApiVendorCatalog *message = PROTO_NEW(memory, ApiVendorCatalog);
-    message->uuid = catalog_uuid;
-    PROTO_SET_MAP(memory, message, properties, settings_for_vendor(memory, catalog));
+static ApiVendorAccount *describe_account(arena *memory, const cloud_account *account) {
+    ApiVendorAccount *message = PROTO_NEW(memory, ApiVendorAccount);
+    message->catalog_uuid = account->catalog_uuid;
+    message->name = account->name;
+    PROTO_SET_MAP(memory, message, settings, account->settings);
     return message;
 }
 
@@ -85,7 +85,13 @@ status cloud_sign(cloud_client *cloud, const call *caller, arena *memory, const 
     rpc_channel *vendor = NULL;
     TRY(find_vendor(cloud, &vendor));
     ApiSignStorageRequestRequest *in = PROTO_NEW(memory, ApiSignStorageRequestRequest);
-    in->catalog = catalog_uuid == NULL ? NULL : describe_catalog(memory, catalog_uuid, catalog);
+    if (catalog_uuid != NULL) {
+        cloud_account account;
+        TRY(account_for_location(memory, catalog_uuid, catalog, request->place, &account));
+        in->account = describe_account(memory, &account);
+    }
+    in->payload_size = request->payload_size;
+    in->is_listing = request->is_listing;
     in->method = request->method;
     in->location = location_format(memory, request->place);
     PROTO_SET_MAP(memory, in, query, request->query);
@@ -111,18 +117,21 @@ status cloud_sealing_key(cloud_client *cloud, const call *caller, sealing_public
 }
 
 status cloud_vend(cloud_client *cloud, const call *caller, arena *memory,
-                  const vending_scope *scope, vended_credential *out) {
+                  const account_scope *scope, vended_credential *out) {
     rpc_channel *vendor = NULL;
     TRY(find_vendor(cloud, &vendor));
     ApiVendCredentialRequest *in = PROTO_NEW(memory, ApiVendCredentialRequest);
-    in->catalog = describe_catalog(memory, scope->catalog_uuid, scope->catalog_properties);
+    in->account = describe_account(memory, &scope->account);
     in->principal = scope->principal == NULL ? "" : scope->principal;
     PROTO_SET_TEXTS(in, locations, scope->locations);
     in->may_write = scope->may_write;
     ApiVendCredentialResponse *reply = NULL;
     TRY(CALL_VENDOR(vendor, caller, VendCredential, in, memory, &reply));
     const ApiVendorCredential *credential = reply->credential;
-    REQUIRE(credential != NULL, INTERNAL, "the vendor gave no credential");
+    if (credential == NULL) {
+        *out = (vended_credential){0};
+        return OK;
+    }
     *out = (vended_credential){
         .type = credential->type,
         .prefix = credential->prefix,

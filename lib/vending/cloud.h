@@ -23,6 +23,7 @@ void cloud_drop_store_config(cloud_client *cloud);
 
 MUST_USE status cloud_sealing_key(cloud_client *cloud, const call *caller, sealing_public_key *out);
 
-/* Leaves `refresh_key` unset. */
+/* Leaves `refresh_key` unset, and `type` too if none of the account's providers serves the scope.
+ */
 MUST_USE status cloud_vend(cloud_client *cloud, const call *caller, arena *memory,
-                           const vending_scope *scope, vended_credential *out);
+                           const account_scope *scope, vended_credential *out);

@@ -36,25 +36,22 @@ static slice binding_values(arena *memory, const storage_system *system, propert
     return arena_adopt(memory, &values);
 }
 
-status envelope_bind(const char *catalog_uuid, properties catalog, const char *key,
-                     envelope_binding *out) {
+status envelope_bind(const cloud_account *account, const char *key, envelope_binding *out) {
     SCOPED(arena_release) arena scratch = {0};
     *out = (envelope_binding){0};
-    REQUIRE(uuid_parse(catalog_uuid, &out->catalog), INVALID_ARGUMENT,
-            "`%s` is not a catalog's uuid", catalog_uuid);
-    crypto_generichash(out->name_hash, sizeof out->name_hash, (const uint8_t *)key, strlen(key),
-                       NULL, 0);
-    const storage_system *system = settings_system_for_key(key);
-    slice values = binding_values(&scratch, system, catalog);
+    REQUIRE(uuid_parse(account->catalog_uuid, &out->catalog), INVALID_ARGUMENT,
+            "`%s` is not a catalog's uuid", account->catalog_uuid);
+    slice name = slice_of_text(account_key(&scratch, account, key));
+    crypto_generichash(out->name_hash, sizeof out->name_hash, name.data, name.size, NULL, 0);
+    const storage_system *system = system_for_key(key);
+    slice values = binding_values(&scratch, system, account->settings);
     crypto_generichash(out->settings_hash, sizeof out->settings_hash, values.data, values.size,
                        NULL, 0);
-    if (system != NULL) {
-        vending_settings settings;
-        TRY(settings_read(&scratch, catalog, &settings));
-        for (size_t i = 0; i < settings.provider_count; i++) {
-            const provider_kind *kind = settings.providers[i];
-            out->may_hand_out |= kind->system == system && kind->hands_out_secrets;
-        }
+    vending_settings settings;
+    TRY(settings_read(&scratch, account->settings, &settings));
+    for (size_t i = 0; i < settings.provider_count; i++) {
+        const provider_kind *kind = settings.providers[i].kind;
+        out->may_hand_out |= kind->hands_out_secrets && system_of_provider(kind) == system;
     }
     return OK;
 }

@@ -2,8 +2,8 @@
  * The box holds an envelope_binding and then the secret. Only the vendor can open it. */
 #pragma once
 
-#include "lib/base/properties.h"
 #include "lib/base/uuid.h"
+#include "lib/vending/account.h"
 
 typedef struct {
     uint8_t bytes[32];
@@ -24,8 +24,8 @@ typedef struct {
     uint8_t settings_hash[32]; /* Of its storage system's endpoints, region and role. */
 } envelope_binding;
 
-MUST_USE status envelope_bind(const char *catalog_uuid, properties catalog, const char *key,
-                              envelope_binding *out);
+/* For one of an account's settings. With no such setting, for a property of no storage system. */
+MUST_USE status envelope_bind(const cloud_account *account, const char *key, envelope_binding *out);
 
 MUST_USE status envelope_seal(arena *memory, const sealing_public_key *key,
                               const envelope_binding *binding, const char *secret,

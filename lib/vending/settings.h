@@ -1,66 +1,42 @@
-/* The catalog properties that govern credentials. Wherever one is read, white space around it is
- * ignored and an empty value counts as absent. */
+/* The catalog properties that govern credentials in every storage system. Wherever one is read,
+ * white space around it is ignored and an empty value counts as absent. */
 #pragma once
 
-#include "lib/base/properties.h"
-#include "lib/store/location.h"
+#include "lib/vending/system.h"
 
-enum {
-    SETTING_BINDS = 1,  /* It says where secrets go, so they are sealed to its value. */
-    SETTING_SECRET = 2, /* Sealed, and left out of replies. */
-    SETTING_HIDDEN = 4, /* Left out of replies. */
-};
+#define PROVIDERS_KEY "credential-providers"
+#define CACHE_RATIO_KEY "credential-cache-expire-ratio"
+#define CACHE_SIZE_KEY "credential-cache-max-size"
 
+/* An item of `credential-providers`: `s3-token`, or `s3-token:finance`. */
 typedef struct {
-    const char *key;
-    unsigned flags;
-} setting;
-
-/* The properties of one storage system. */
-typedef struct {
-    const char *scheme;
-    const setting *settings;
-    size_t setting_count;
-    status (*check)(arena *memory, properties catalog);
-    properties (*client_config)(arena *memory, properties catalog);
-} storage_system;
-
-/* What is known of a provider outside the vendor, which has its code. */
-typedef struct {
-    const char *name;
-    const storage_system *system;
-    const char *required_key;
-    const char *refresh_key;
-    bool hands_out_secrets;
-} provider_kind;
+    const provider_kind *kind;
+    const char *account; /* "" for the unnamed one. */
+} listed_provider;
 
 typedef struct {
     bool vending_is_off; /* `credential-providers=none` */
-    const provider_kind **providers;
+    listed_provider *providers;
     size_t provider_count;
     double cache_expire_ratio;
     size_t cache_size_max;
 } vending_settings;
 
-/* Checks every property of credentials and of storage systems. */
+/* From a catalog's properties, or an account's settings. */
 MUST_USE status settings_read(arena *memory, properties catalog, vending_settings *out);
 
-/* The provider for these locations, of which a policy can hold each; or NULL if none is due. */
-MUST_USE status settings_select(arena *memory, const vending_settings *settings,
-                                text_list locations, const provider_kind **out);
+/* As it is listed, with the kind's name. */
+const char *settings_provider_label(arena *memory, listed_provider listed);
 
 /* Parses a location, and refuses one that a policy might not read literally. */
 MUST_USE status settings_parse_scope(arena *memory, const char *url, location *out);
 
-/* Both give NULL if there is none. */
-const storage_system *settings_system_for_scheme(const char *scheme);
-const storage_system *settings_system_for_key(const char *key);
+/* What a key of a catalog's properties stands for. */
+typedef struct {
+    const char *account;
+    const char *key;              /* Without the account's name. */
+    const storage_system *system; /* NULL if it is no storage system's. */
+    unsigned flags;               /* Any other key is secret if its name suggests so. */
+} property_role;
 
-/* The flags of a storage system's property. Any other is secret if its name suggests so. */
-unsigned settings_flags(const char *key);
-
-/* Trimmed; NULL if it is absent or blank. */
-const char *settings_get(arena *memory, properties catalog, const char *key);
-
-/* The properties that the vendor reads, and no others. */
-properties settings_for_vendor(arena *memory, properties catalog);
+property_role settings_role(arena *memory, const char *key);

@@ -1,97 +1,153 @@
 #include "lib/vending/vending.h"
 
 #include "lib/vending/cloud.h"
-#include "lib/vending/settings.h"
 
-status vending_check_properties(properties catalog) {
-    SCOPED(arena_release) arena scratch = {0};
+/* The bound in vendor.options. */
+enum { SCOPE_LOCATIONS_MAX = 8 };
+
+/* Locations of one account and one scheme. */
+typedef struct {
+    account_scope scope;
+    const char *scheme;
     vending_settings settings;
-    return settings_read(&scratch, catalog, &settings);
-}
+} group;
 
-properties vending_public_properties(arena *memory, properties catalog) {
-    property *shown = ARENA_ARRAY(memory, property, catalog.count);
-    size_t count = 0;
-    for (size_t i = 0; i < catalog.count; i++) {
-        if (!(settings_flags(catalog.items[i].key) & (SETTING_SECRET | SETTING_HIDDEN))) {
-            shown[count++] = catalog.items[i];
-        }
+/* Leaves `out->scheme` NULL for a location that takes no credential. */
+static status group_of(arena *memory, const vending_scope *whole, const char *url, group *out) {
+    *out = (group){.scope = {.principal = whole->principal, .may_write = whole->may_write}};
+    location place;
+    TRY(location_parse(memory, url, &place));
+    if (!scheme_takes_credentials(place.scheme)) {
+        return OK;
     }
-    return (properties){shown, count};
-}
-
-static status check_sealed(arena *memory, const char *catalog_uuid, properties previous,
-                           properties next, property secret) {
-    const char *before = properties_get(previous, secret.key);
-    if (before == NULL || !text_equal(before, secret.value)) {
-        sealing_key_id key;
-        slice box;
-        return envelope_parse(memory, secret.value, &key, &box);
-    }
-    envelope_binding was;
-    envelope_binding wanted;
-    TRY(envelope_bind(catalog_uuid, previous, secret.key, &was));
-    TRY(envelope_bind(catalog_uuid, next, secret.key, &wanted));
-    REQUIRE(slice_equal(SLICE_OF(was), SLICE_OF(wanted)), INVALID_ARGUMENT,
-            "it is bound to the endpoints, region and role that it was given with; send it again "
-            "with a change to any of them");
+    TRY(account_for_location(memory, whole->catalog_uuid, whole->catalog_properties, place,
+                             &out->scope.account));
+    TRY(settings_read(memory, out->scope.account.settings, &out->settings));
+    out->scheme = out->settings.vending_is_off ? NULL : place.scheme;
     return OK;
 }
 
-status vending_seal_properties(cloud_client *cloud, const call *caller, arena *memory,
-                               const char *catalog_uuid, properties previous, properties next,
-                               properties *out) {
-    property *items = ARENA_ARRAY(memory, property, next.count);
-    sealing_public_key key;
-    bool has_key = false;
-    for (size_t i = 0; i < next.count; i++) {
-        property each = items[i] = next.items[i];
-        if (!(settings_flags(each.key) & SETTING_SECRET)) {
-            continue;
+static bool is_claimed(const group *locations) {
+    return locations->settings.provider_count > 0;
+}
+
+/* Changes nothing if it fails. */
+static status join(arena *memory, group *joined, const group *single, const char *url) {
+    text_list locations = joined->scope.locations;
+    const char *first = locations.count == 0 ? url : locations.items[0];
+    REQUIRE(text_equal(joined->scheme, single->scheme) &&
+                text_equal(joined->scope.account.name, single->scope.account.name),
+            INVALID_ARGUMENT,
+            "Invalid location `%s`: one credential cannot cover both it and `%s`, which is of "
+            "another storage system or account",
+            url, first);
+    REQUIRE(locations.count < SCOPE_LOCATIONS_MAX, LIMIT_EXCEEDED,
+            "one credential covers at most %d locations", SCOPE_LOCATIONS_MAX);
+    TRY(settings_parse_scope(memory, url, &(location){0}));
+    ARENA_PUSH(memory, locations.items, locations.count, url);
+    for (size_t i = 0; i < joined->settings.provider_count; i++) {
+        const provider_kind *kind = joined->settings.providers[i].kind;
+        if (kind->check_scope != NULL) {
+            TRY(kind->check_scope(memory, joined->scope.account.settings, locations));
         }
-        if (envelope_is_sealed(each.value)) {
-            TRY(status_wrap(check_sealed(memory, catalog_uuid, previous, next, each),
-                            "Invalid property `%s`", each.key));
-            continue;
-        }
-        const char *trimmed = settings_get(memory, next, each.key);
-        if (trimmed == NULL) {
-            continue;
-        }
-        envelope_binding binding;
-        TRY(envelope_bind(catalog_uuid, next, each.key, &binding));
-        if (!has_key) {
-            TRY(status_wrap(cloud_sealing_key(cloud, caller, &key), "cannot seal `%s`", each.key));
-            has_key = true;
-        }
-        /* A cloud key has no spaces, but somebody's password may end in one. */
-        const char *secret = settings_system_for_key(each.key) != NULL ? trimmed : each.value;
-        TRY(envelope_seal(memory, &key, &binding, secret, &items[i].value));
     }
-    *out = (properties){items, next.count};
+    joined->scope.locations = locations;
+    return OK;
+}
+
+/* `first_wanting` is the first location that takes a credential, whether or not it is claimed. */
+static status one_group(arena *memory, const vending_scope *scope, group *out,
+                        const char **first_wanting) {
+    group *singles = ARENA_ARRAY(memory, group, scope->locations.count);
+    *out = (group){0};
+    *first_wanting = NULL;
+    for (size_t i = 0; i < scope->locations.count; i++) {
+        TRY(group_of(memory, scope, scope->locations.items[i], &singles[i]));
+        if (singles[i].scheme != NULL && *first_wanting == NULL) {
+            *first_wanting = scope->locations.items[i];
+        }
+        if (is_claimed(&singles[i]) && !is_claimed(out)) {
+            *out = singles[i];
+        }
+    }
+    for (size_t i = 0; is_claimed(out) && i < scope->locations.count; i++) {
+        if (singles[i].scheme != NULL) {
+            TRY(join(memory, out, &singles[i], scope->locations.items[i]));
+        }
+    }
+    return OK;
+}
+
+status vending_check_scope(properties catalog, text_list locations) {
+    SCOPED(arena_release) arena scratch = {0};
+    vending_scope scope = {.catalog_properties = catalog, .locations = locations};
+    return one_group(&scratch, &scope, &(group){0}, &(const char *){NULL});
+}
+
+static status vend(cloud_client *cloud, const call *caller, arena *memory, const group *locations,
+                   vended_credential *out) {
+    status vended = cloud_vend(cloud, caller, memory, &locations->scope, out);
+    if (vended.reason == REASON_SERVICE_UNAVAILABLE || vended.reason == REASON_MISCONFIGURED) {
+        return status_as(REASON_CREDENTIALS_UNAVAILABLE, vended);
+    }
+    TRY(vended);
+    const storage_system *system = system_for_scheme(locations->scheme);
+    out->refresh_key = system == NULL || out->expires_at_ms == 0 ? NULL : system->refresh_key;
     return OK;
 }
 
 status vending_get_credential(cloud_client *cloud, const call *caller, arena *memory,
                               const vending_scope *scope, vended_credential *out) {
     *out = (vended_credential){0};
-    vending_settings settings;
-    TRY(settings_read(memory, scope->catalog_properties, &settings));
-    const provider_kind *kind = NULL;
-    TRY(settings_select(memory, &settings, scope->locations, &kind));
-    if (kind == NULL) {
-        return OK;
+    group all;
+    const char *wanting = NULL;
+    TRY(one_group(memory, scope, &all, &wanting));
+    TRY(is_claimed(&all) ? vend(cloud, caller, memory, &all, out) : OK);
+    REQUIRE(out->type != NULL || wanting == NULL, CREDENTIALS_UNAVAILABLE,
+            "No credential provider of this catalog serves `%s`. Add one for `%.*s` to its "
+            "property `" PROVIDERS_KEY "`, or set `" PROVIDERS_KEY
+            "=none` if clients bring their own credentials",
+            wanting, (int)strcspn(wanting, ":"), wanting);
+    return OK;
+}
+
+status vending_get_credentials(cloud_client *cloud, const call *caller, arena *memory,
+                               const vending_scope *scope, vended_credentials *out) {
+    group *groups = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < scope->locations.count; i++) {
+        const char *url = scope->locations.items[i];
+        group single;
+        TRY(group_of(memory, scope, url, &single));
+        bool placed = !is_claimed(&single);
+        for (size_t j = 0; j < count && !placed; j++) {
+            SCOPED(status_release) status joined = join(memory, &groups[j], &single, url);
+            placed = !failed(joined);
+        }
+        if (!placed) {
+            TRY(join(memory, &single, &single, url));
+            ARENA_PUSH(memory, groups, count, single);
+        }
     }
-    status vended = cloud_vend(cloud, caller, memory, scope, out);
-    out->refresh_key = kind->refresh_key;
-    bool no_vendor =
-        vended.reason == REASON_SERVICE_UNAVAILABLE || vended.reason == REASON_MISCONFIGURED;
-    return no_vendor ? status_as(REASON_CREDENTIALS_UNAVAILABLE, vended) : vended;
+    *out = (vended_credentials){0};
+    for (size_t i = 0; i < count; i++) {
+        vended_credential made = {0};
+        TRY(vend(cloud, caller, memory, &groups[i], &made));
+        if (made.type != NULL) {
+            ARENA_PUSH(memory, out->items, out->count, made);
+        }
+    }
+    return OK;
 }
 
 properties vending_client_config(arena *memory, properties catalog, const char *url) {
     location place;
-    SCOPED(status_release) status parsed = location_parse(memory, url, &place);
-    const storage_system *system = failed(parsed) ? NULL : settings_system_for_scheme(place.scheme);
-    return system == NULL ? (properties){0} : system->client_config(memory, catalog);
+    cloud_account account;
+    SCOPED(status_release) status found = location_parse(memory, url, &place);
+    const storage_system *system = failed(found) ? NULL : system_for_scheme(place.scheme);
+    if (system == NULL) {
+        return (properties){0};
+    }
+    found = account_for_location(memory, NULL, catalog, place, &account);
+    return failed(found) ? (properties){0} : system->client_config(memory, account.settings, place);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/call.h"
-#include "lib/base/properties.h"
+#include "lib/vending/account.h"
 
 /* Declared in lib/store/store.h too. `cloud_client_new` connects to nothing until it is used.
  * `vendor_address` may be NULL: whatever then needs the vendor fails and says so. */
@@ -10,10 +10,6 @@ typedef struct cloud_client cloud_client;
 MUST_USE cloud_client *cloud_client_new(const char *vendor_address, const char *service_token);
 void cloud_client_free(cloud_client *cloud);
 DEFINE_SCOPED(cloud_client, cloud_client_free)
-
-/* Checks a catalog's `credential-providers` and its providers' properties. Names the one at fault.
- */
-MUST_USE status vending_check_properties(properties catalog);
 
 /* The properties without the secret ones, sealed or not: what a reply may show. */
 properties vending_public_properties(arena *memory, properties catalog);
@@ -35,20 +31,31 @@ typedef struct {
 
 typedef struct {
     const char *type;      /* The provider, such as "s3-token". NULL if there is no credential. */
-    const char *prefix;    /* Where it applies. */
+    const char *prefix;    /* The first location that it covers. */
     properties config;     /* Under Iceberg's FileIO names, such as `s3.access-key-id`. */
     int64_t expires_at_ms; /* 0 for never. */
     /* The FileIO property that takes the refresh endpoint, or NULL. */
     const char *refresh_key;
 } vended_credential;
 
-/* One short-lived credential for the scope. There is none, and the vendor is not called, for a
- * local location or with `credential-providers=none`. A scheme that no provider claims, or a
- * provider that fails, is CREDENTIALS_UNAVAILABLE; a location that a policy can't hold is
- * INVALID_ARGUMENT. */
+/* INVALID_ARGUMENT if the catalog vends for these locations and one credential can't cover them. */
+MUST_USE status vending_check_scope(properties catalog, text_list locations);
+
+/* One credential for the whole scope. There is none, and the vendor is not called, for a scheme
+ * that takes none or with `credential-providers=none`. A scheme that no provider claims, or a
+ * provider that fails, is CREDENTIALS_UNAVAILABLE. */
 MUST_USE status vending_get_credential(cloud_client *cloud, const call *caller, arena *memory,
                                        const vending_scope *scope, vended_credential *out);
 
+typedef struct {
+    vended_credential *items;
+    size_t count;
+} vended_credentials;
+
+/* As few credentials as cover the scope's locations, but for those that no provider claims. */
+MUST_USE status vending_get_credentials(cloud_client *cloud, const call *caller, arena *memory,
+                                        const vending_scope *scope, vended_credentials *out);
+
 /* FileIO settings that are no secret and that a client needs for this location, with or without a
- * credential: `s3.endpoint`, `s3.path-style-access`, `client.region`. From the properties alone. */
+ * credential, such as `s3.endpoint`. From the properties alone. */
 properties vending_client_config(arena *memory, properties catalog, const char *url);

@@ -3,7 +3,7 @@ cc_test(
     size = "small",
     srcs = glob(["*.c"]),
     deps = [
-        "//lib/aws",
+        "//lib/cloud",
         "//tests/unit:harness",
     ],
 )

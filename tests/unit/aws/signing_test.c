@@ -1,6 +1,6 @@
 /* The expected signatures were computed by botocore. */
-#include "lib/aws/endpoint.h"
-#include "lib/aws/s3_request.h"
+#include "lib/cloud/aws/s3_request.h"
+#include "lib/cloud/endpoint.h"
 #include "tests/unit/harness.h"
 
 #define TIME_MS 1709251199000 /* 2024-02-29T23:59:59Z */
@@ -66,6 +66,7 @@ TEST(signs_a_conditional_write_with_a_session_token_under_a_base_path) {
 TEST(a_listing_takes_its_prefix_from_the_location) {
     storage_request request = get(memory, "lake", "/x y");
     request.query = PROPERTIES(memory, {"list-type", "2"}, {"continuation-token", "a/b+="});
+    request.is_listing = true;
     signed_request out;
     CHECK_OK(s3_sign(memory, &local, &key, &request, TIME_MS, &out));
     CHECK_TEXT(
@@ -110,11 +111,14 @@ TEST(refuses_what_could_reach_past_the_location) {
     request.query = PROPERTIES(memory, {"acl", ""});
     CHECK_FAILS(sign(memory, request), INVALID_ARGUMENT, "`acl`");
     request.query = PROPERTIES(memory, {"list-type", "2"}, {"prefix", ""});
+    CHECK_FAILS(sign(memory, request), INVALID_ARGUMENT, "a listing, and nothing else");
+    request.is_listing = true;
     CHECK_FAILS(sign(memory, request), INVALID_ARGUMENT, "`prefix`");
     request.query = PROPERTIES(memory, {"list-type", "2"});
     request.method = "DELETE";
     CHECK_FAILS(sign(memory, request), INVALID_ARGUMENT, "`DELETE`");
     request.query = (properties){0};
+    request.is_listing = false;
     request.headers = PROPERTIES(memory, {"x-amz-copy-source", "other/key"});
     CHECK_FAILS(sign(memory, request), INVALID_ARGUMENT, "`x-amz-copy-source`");
     request.headers = PROPERTIES(memory, {"range", "bytes=0-\nhost:other"});

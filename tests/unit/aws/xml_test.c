@@ -1,4 +1,5 @@
-#include "lib/aws/xml.h"
+#include "lib/cloud/error.h"
+#include "lib/cloud/xml.h"
 #include "tests/unit/harness.h"
 
 TEST(keeps_leaves_in_order) {
@@ -23,7 +24,7 @@ TEST(an_error_shows_only_the_first_line_of_its_message) {
         .code = 403,
         .body = slice_of_text("<Error><Code>Bad</Code><Message>No.\ntoken</Message></Error>"),
     };
-    CHECK_TEXT(aws_error_of(memory, &answer).summary, "HTTP 403 Bad (No.)");
+    CHECK_TEXT(cloud_error_from_xml(memory, &answer).summary, "HTTP 403 Bad (No.)");
     answer.body = slice_of_text("Forbidden");
-    CHECK_TEXT(aws_error_of(memory, &answer).summary, "HTTP 403");
+    CHECK_TEXT(cloud_error_from_xml(memory, &answer).summary, "HTTP 403");
 }

@@ -1,4 +1,4 @@
-#include "lib/aws/xml.h"
+#include "lib/cloud/xml.h"
 
 #include <expat.h>
 #include <limits.h>
@@ -67,19 +67,4 @@ const char *xml_text(xml_document document, const char *name) {
         }
     }
     return "";
-}
-
-aws_error aws_error_of(arena *memory, const http_answer *answer) {
-    xml_document document;
-    status_release(xml_parse(memory, answer->body, &document));
-    const char *code = xml_text(document, "Code");
-    /* For a bad signature, STS quotes the request on later lines, session token and all. */
-    const char *message = xml_text(document, "Message");
-    int shown = (int)MIN(strcspn(message, "\r\n"), 300);
-    return (aws_error){
-        .code = code,
-        .summary = code[0] == '\0' ? arena_printf(memory, "HTTP %d", answer->code)
-                                   : arena_printf(memory, "HTTP %d %.64s (%.*s)", answer->code,
-                                                  code, shown, message),
-    };
 }

@@ -1,8 +1,8 @@
-#include "lib/vending/s3_settings.h"
+#include "lib/vending/systems/s3.h"
 
 #include <ctype.h>
 
-#include "lib/aws/endpoint.h"
+#include "lib/cloud/endpoint.h"
 
 #define ACCESS_KEY_ID_KEY "s3-access-key-id"
 #define ENDPOINT_KEY "s3-endpoint"
@@ -15,8 +15,7 @@
 /* The limits are those of STS. */
 enum { TOKEN_SECONDS_MIN = 900, TOKEN_SECONDS_DEFAULT = 3600, TOKEN_SECONDS_MAX = 43200 };
 
-/* The order of the binding rows is part of every sealed secret. */
-static const setting known[] = {
+static const known_setting known[] = {
     {ENDPOINT_KEY, SETTING_BINDS},
     {TOKEN_ENDPOINT_KEY, SETTING_BINDS},
     {REGION_KEY, SETTING_BINDS},
@@ -107,7 +106,7 @@ static status check(arena *memory, properties catalog) {
     return s3_settings_read(memory, catalog, &settings);
 }
 
-static properties client_config(arena *memory, properties catalog) {
+static properties client_config(arena *memory, properties catalog, UNUSED location place) {
     s3_settings settings;
     SCOPED(status_release) status read = s3_settings_read(memory, catalog, &settings);
     if (failed(read)) {
@@ -117,4 +116,17 @@ static properties client_config(arena *memory, properties catalog) {
     return s3_site_config(memory, &site);
 }
 
-const storage_system s3_system = {"s3", known, COUNT_OF(known), check, client_config};
+static const provider_kind providers[] = {
+    {"s3-token", .required_keys = {S3_ROLE_KEY}},
+};
+
+const storage_system s3_system = {
+    .scheme = "s3",
+    .settings = known,
+    .setting_count = COUNT_OF(known),
+    .providers = providers,
+    .provider_count = COUNT_OF(providers),
+    .refresh_key = "client.refresh-credentials-endpoint",
+    .check = check,
+    .client_config = client_config,
+};

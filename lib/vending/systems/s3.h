@@ -1,8 +1,8 @@
 /* A catalog's `s3-*` properties, under Apache Gravitino's names. */
 #pragma once
 
-#include "lib/aws/s3_request.h"
-#include "lib/vending/settings.h"
+#include "lib/cloud/aws/s3_request.h"
+#include "lib/vending/system.h"
 
 #define S3_ROLE_KEY "s3-role-arn"
 #define S3_SECRET_KEY "s3-secret-access-key"

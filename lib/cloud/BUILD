@@ -1,7 +1,8 @@
+# The clouds' wire formats and signatures, a folder each. No I/O, and no secret is loaded here.
 cc_library(
-    name = "aws",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
+    name = "cloud",
+    srcs = glob(["**/*.c"]),
+    hdrs = glob(["**/*.h"]),
     linkopts = [
         "-lcrypto",
         "-lexpat",
@@ -11,6 +12,7 @@ cc_library(
         "//lib/base",
         "//lib/http:client",
         "//lib/http:uri",
+        "//lib/json",
         "//lib/store:location",
         "//lib/store:request",
     ],

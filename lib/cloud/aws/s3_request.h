@@ -2,7 +2,7 @@
  * other services with the token that it gave them. */
 #pragma once
 
-#include "lib/aws/sigv4.h"
+#include "lib/cloud/aws/sigv4.h"
 
 typedef struct {
     const char *endpoint; /* NULL for AWS's own. */
@@ -12,7 +12,7 @@ typedef struct {
 
 MUST_USE status s3_check_bucket(const char *bucket);
 
-/* The request can reach only the object at its location or, if its query has `list-type`, the
+/* The request can reach only the object at its location or, if it is a listing, the
  * names below that location. Anything that could reach further is INVALID_ARGUMENT. */
 MUST_USE status s3_sign(arena *memory, const s3_site *site, const aws_key *key,
                         const storage_request *request, int64_t time_ms, signed_request *out);

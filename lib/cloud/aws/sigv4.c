@@ -1,9 +1,9 @@
-#include "lib/aws/sigv4.h"
+#include "lib/cloud/aws/sigv4.h"
 
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
-#include <time.h>
 
+#include "lib/base/clock.h"
 #include "lib/http/uri.h"
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
@@ -80,10 +80,8 @@ static const char *header_names(arena *memory, properties headers) {
 }
 
 signed_request sigv4_sign(arena *memory, const aws_key *key, const sigv4_request *request) {
-    char stamp[sizeof "20060102T150405Z"];
-    struct tm utc;
-    gmtime_r(&(time_t){request->time_ms / 1000}, &utc);
-    ASSERT(strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", &utc) > 0);
+    const char *stamp =
+        arena_text(memory, clock_format_time(request->time_ms, "%Y%m%dT%H%M%SZ").text);
 
     const char *authority = strstr(request->endpoint, "://") + strlen("://");
     const char *base_path = authority + strcspn(authority, "/");

@@ -1,6 +1,6 @@
-#include "lib/aws/s3_request.h"
+#include "lib/cloud/aws/s3_request.h"
 
-#include "lib/aws/endpoint.h"
+#include "lib/cloud/endpoint.h"
 
 #define LOWER_CASE_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
 
@@ -58,7 +58,9 @@ static bool fits_in_host(const char *bucket) {
 
 status s3_sign(arena *memory, const s3_site *site, const aws_key *key,
                const storage_request *request, int64_t time_ms, signed_request *out) {
-    bool lists = properties_get(request->query, "list-type") != NULL;
+    bool lists = request->is_listing;
+    REQUIRE(lists == (properties_get(request->query, "list-type") != NULL), INVALID_ARGUMENT,
+            "a listing, and nothing else, has `list-type`");
     TRY(check_request(request, lists));
     sigv4_request aws = {
         .service = "s3",

@@ -1,4 +1,4 @@
-#include "lib/aws/endpoint.h"
+#include "lib/cloud/endpoint.h"
 
 #include <ctype.h>
 
@@ -35,6 +35,12 @@ status endpoint_parse_region(arena *memory, const char *typed, const char **out)
             "it must be a region's name, such as us-east-1");
     *out = region;
     return OK;
+}
+
+const char *endpoint_server(arena *memory, const char *url) {
+    const char *slashes = strstr(url, "//");
+    const char *host = slashes == NULL ? url : slashes + 2;
+    return arena_printf(memory, "%.*s", (int)(host + strcspn(host, "/?") - url), url);
 }
 
 const char *endpoint_of_aws(arena *memory, const char *service, const char *region) {
