@@ -32,6 +32,7 @@ typedef struct {
     ApiViewMetadata *view;
     registry schemas;
     registry versions;
+    bool current_has_moved;
     property *property_changes; /* In order. A NULL value removes its key. */
     size_t property_change_count;
 } builder;
@@ -151,6 +152,7 @@ static status set_current_version(builder *work, int32_t id) {
     }
     REQUIRE(find(&work->versions, id) != NULL, INVALID_ARGUMENT,
             "Cannot set current version to unknown version: %d", id);
+    work->current_has_moved |= work->view->current_version_id != id;
     work->view->current_version_id = id;
     return OK;
 }
@@ -325,7 +327,7 @@ static status check_size(const ApiViewMetadata *view) {
 }
 
 static status finish(builder *work, const ApiViewMetadata **out) {
-    if (work->view->current_version_id != work->base->current_version_id) {
+    if (work->current_has_moved) {
         log_current_version(work);
     }
     TRY(expire_versions(work));

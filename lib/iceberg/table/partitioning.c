@@ -99,7 +99,7 @@ status order_canonical(arena *memory, const ApiSortOrder *order, ApiSortOrder **
     return OK;
 }
 
-status spec_check_names(const ApiPartitionSpec *spec, const schema_index *schema) {
+static status check_names(const ApiPartitionSpec *spec, const schema_index *schema) {
     SCOPED(arena_release) arena scratch = {0};
     json_t *seen = json_hold(&scratch, json_object());
     for (size_t i = 0; i < spec->n_fields; i++) {
@@ -117,25 +117,37 @@ status spec_check_names(const ApiPartitionSpec *spec, const schema_index *schema
     return OK;
 }
 
-static status check_source(const column *source, int32_t source_id, const char *transform_text,
-                           const char *use) {
-    REQUIRE(source != NULL, INVALID_ARGUMENT, "Cannot find source column for %s field: %s(%d)", use,
-            transform_text, source_id);
-    REQUIRE(type_is_primitive(source->kind), INVALID_ARGUMENT,
-            "Cannot %s by non-primitive source field: %s", use, source->full_name);
+static status check_transform(const column *source, const char *transform_text) {
     const transform *known = find_transform(transform_text);
     REQUIRE(known == NULL || (known->source_types & (1U << source->kind)) != 0, INVALID_ARGUMENT,
             "Invalid source type %s for transform: %s", source->field->type, transform_text);
     return OK;
 }
 
+status spec_check_readable(const ApiPartitionSpec *spec, const schema_index *schema) {
+    for (size_t i = 0; i < spec->n_fields; i++) {
+        const column *source = schema_find_id(schema, spec->fields[i]->source_id);
+        TRY(source == NULL ? OK : check_transform(source, spec->fields[i]->transform));
+    }
+    return check_names(spec, schema);
+}
+
+static status check_source(const column *source, int32_t source_id, const char *transform_text,
+                           const char *use) {
+    REQUIRE(source != NULL, INVALID_ARGUMENT, "Cannot find source column for %s field: %s(%d)", use,
+            transform_text, source_id);
+    REQUIRE(type_is_primitive(source->kind), INVALID_ARGUMENT,
+            "Cannot %s by non-primitive source field: %s", use, source->full_name);
+    return check_transform(source, transform_text);
+}
+
 status spec_check(const ApiPartitionSpec *spec, const schema_index *schema) {
-    TRY(spec_check_names(spec, schema));
+    TRY(check_names(spec, schema));
     for (size_t i = 0; i < spec->n_fields; i++) {
         const ApiPartitionField *field = spec->fields[i];
+        /* Format 1 keeps a dropped field this way, perhaps after its column is gone. */
         if (text_equal(field->transform, "void")) {
-            continue; /* Format 1 keeps a dropped field this way, perhaps after its column is gone.
-                       */
+            continue;
         }
         const column *source = schema_find_id(schema, field->source_id);
         TRY(check_source(source, field->source_id, field->transform, "partition"));

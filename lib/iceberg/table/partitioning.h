@@ -13,7 +13,7 @@ MUST_USE status spec_canonical(arena *memory, const ApiPartitionSpec *spec, ApiP
 MUST_USE status order_canonical(arena *memory, const ApiSortOrder *order, ApiSortOrder **out);
 
 /* What every spec of a table must meet, even one whose columns are gone. */
-MUST_USE status spec_check_names(const ApiPartitionSpec *spec, const schema_index *schema);
+MUST_USE status spec_check_readable(const ApiPartitionSpec *spec, const schema_index *schema);
 /* What a spec or an order must meet to be written with. */
 MUST_USE status spec_check(const ApiPartitionSpec *spec, const schema_index *schema);
 MUST_USE status order_check(const ApiSortOrder *order, const schema_index *schema);

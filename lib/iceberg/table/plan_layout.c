@@ -194,7 +194,8 @@ status plan_check_layout(planner *work) {
     TRY(current_of(work, DEFINITION_SPEC, &spec));
     TRY(current_of(work, DEFINITION_ORDER, &order));
     for (tree_cursor at = tree_start(set_of(work, DEFINITION_SPEC)->by_id); tree_next(&at);) {
-        TRY(spec_check_names(((const definition *)at.value)->spec, schema));
+        const definition *each = at.value;
+        TRY(status_wrap(spec_check_readable(each->spec, schema), "Partition spec %d", each->id));
     }
     TRY(spec_check(spec->spec, schema));
     return order_check(order->order, schema);

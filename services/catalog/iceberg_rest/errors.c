@@ -41,11 +41,12 @@ static rest_error error_for(reason why) {
     return listed ? errors[why] : (rest_error){500, "ServiceFailureException", false};
 }
 
-void render_error_body(const http_server_request *request, status why, http_server_reply *reply) {
+static void render_body(const http_server_request *request, status why, const char *type,
+                        http_server_reply *reply) {
     buffer json = {0};
     buffer_append_text(&json, "{\"error\":{");
     json_append_text_member(&json, "message", why.message);
-    json_append_text_member(&json, "type", error_for(why.reason).type);
+    json_append_text_member(&json, "type", type);
     json_append_int_member(&json, "code", reply->code);
     buffer_append_text(&json, "}}");
     reply->content_type = "application/json";
@@ -53,11 +54,19 @@ void render_error_body(const http_server_request *request, status why, http_serv
     http_server_add_header(request, reply, "Growler-Reason", reason_name(why.reason));
 }
 
-void render_failure(const http_server_request *request, status why, http_server_reply *reply) {
+void render_refusal(const http_server_request *request, status why, http_server_reply *reply) {
+    render_body(request, why, error_for(why.reason).type, reply);
+}
+
+void render_failure(const exchange *self, status why) {
     rest_error error = error_for(why.reason);
-    reply->code = error.code;
-    if (error.may_resend) {
-        http_server_add_header(request, reply, "Retry-After", "1");
+    /* Java's view API promises this type. For tables, only the other makes a writer clean up. */
+    if (self->kind == RELATION_VIEW && why.reason == REASON_INVALID_ARGUMENT) {
+        error.type = "IllegalArgumentException";
     }
-    render_error_body(request, why, reply);
+    self->reply->code = error.code;
+    if (error.may_resend) {
+        http_server_add_header(self->request, self->reply, "Retry-After", "1");
+    }
+    render_body(self->request, why, error.type, self->reply);
 }

@@ -59,6 +59,6 @@ MUST_USE status identifier_from_json(arena *memory, const json_t *object, const 
     } while (0)
 
 /* Gives the reply the code, the headers and the body of a failure. */
-void render_failure(const http_server_request *request, status why, http_server_reply *reply);
+void render_failure(const exchange *self, status why);
 /* The same for a reply whose code is already set. */
-void render_error_body(const http_server_request *request, status why, http_server_reply *reply);
+void render_refusal(const http_server_request *request, status why, http_server_reply *reply);

@@ -151,8 +151,10 @@ static void handle(void *context, const http_server_request *request, http_serve
                      .reply = reply};
     SCOPED(status_release) status result = dispatch(&self);
     slice json = arena_adopt(request->memory, &self.json);
-    if (failed(result)) {
-        (reply->code == 200 ? render_failure : render_error_body)(request, result, reply);
+    if (failed(result) && reply->code != 200) {
+        render_refusal(request, result, reply);
+    } else if (failed(result)) {
+        render_failure(&self, result);
         if (reply->code == 500) {
             log_error("%s %s: %s", request->method, request->path, result.message);
         }
@@ -164,11 +166,11 @@ static void handle(void *context, const http_server_request *request, http_serve
     }
 }
 
-static void render_refusal(UNUSED void *context, const http_server_request *request, status why,
-                           http_server_reply *reply) {
-    render_error_body(request, why, reply);
+static void refuse(UNUSED void *context, const http_server_request *request, status why,
+                   http_server_reply *reply) {
+    render_refusal(request, why, reply);
 }
 
 http_routes iceberg_rest_routes(core *catalogs) {
-    return (http_routes){handle, render_refusal, catalogs};
+    return (http_routes){handle, refuse, catalogs};
 }
