@@ -35,9 +35,13 @@ cc_library(
         "exchange.c",
         "exchange.h",
         "folder.c",
+        "probe.c",
         "store.c",
     ],
-    hdrs = ["store.h"],
+    hdrs = [
+        "probe.h",
+        "store.h",
+    ],
     deps = [
         ":location",
         ":object",

@@ -6,7 +6,11 @@
 /* As the functions of store.h, which parse the location and put it before every message. */
 typedef struct {
     const char *scheme;
-    store_traits traits;
+    store_traits traits; /* With `appends` only if that needs no probe. */
+    /* Why it cannot hold a catalog's state, to follow "because". NULL if it can. */
+    const char *unfit_for_state;
+    /* Whether a store here is worth probing for appends. Makes no request. NULL for never. */
+    bool (*may_append)(location place);
     status (*read)(const store_access *access, location place, read_request request, arena *memory,
                    read_result *out);
     write_result (*write)(const store_access *access, location place, write_request request);
@@ -14,6 +18,9 @@ typedef struct {
     status (*list)(const store_access *access, location folder, size_t count_max, arena *memory,
                    text_list *out);
 } store_backend;
+
+MUST_USE status store_find_backend(arena *memory, const char *url, location *place,
+                                   const store_backend **out);
 
 extern const store_backend folder_backend;
 extern const store_backend s3_backend;

@@ -30,6 +30,7 @@ typedef struct {
     object_version expected;
     uint64_t offset;
     slice bytes;
+    bool appendable; /* For a create or a replace: appends will follow. Only after a probe. */
 } write_request;
 
 /* A write has one of these outcomes. The first, a zero, is the one that is safe to assume. */
@@ -44,4 +45,6 @@ typedef struct {
     write_outcome outcome;
     object_version version; /* The new one, for WRITE_APPLIED. */
     status cause;           /* Owned. Set for WRITE_UNKNOWN and WRITE_FAILED only. */
+    /* With a failed or unknown append: the object takes no more of them until it is replaced. */
+    bool needs_replace;
 } write_result;

@@ -7,8 +7,8 @@ static const store_backend *const backends[] = {&folder_backend, &s3_backend};
 
 enum { FILE_ATTEMPTS_MAX = 4, FILE_RETRY_FIRST_MS = 50 };
 
-static status find_backend(arena *memory, const char *url, location *place,
-                           const store_backend **out) {
+status store_find_backend(arena *memory, const char *url, location *place,
+                          const store_backend **out) {
     TRY(location_parse(memory, url, place));
     text_list schemes = {0};
     for (size_t i = 0; i < COUNT_OF(backends); i++) {
@@ -26,7 +26,7 @@ status store_traits_of(const char *url, store_traits *out) {
     SCOPED(arena_release) arena scratch = {0};
     location place;
     const store_backend *backend = NULL;
-    TRY(find_backend(&scratch, url, &place, &backend));
+    TRY(store_find_backend(&scratch, url, &place, &backend));
     *out = backend->traits;
     return OK;
 }
@@ -35,7 +35,7 @@ status store_read(const store_access *access, const char *url, read_request requ
                   read_result *out) {
     location place;
     const store_backend *backend = NULL;
-    TRY(find_backend(memory, url, &place, &backend));
+    TRY(store_find_backend(memory, url, &place, &backend));
     *out = (read_result){0};
     return status_wrap(backend->read(access, place, request, memory, out), "cannot read %s", url);
 }
@@ -44,11 +44,12 @@ write_result store_write(const store_access *access, const char *url, write_requ
     SCOPED(arena_release) arena scratch = {0};
     location place;
     const store_backend *backend = NULL;
-    status found = find_backend(&scratch, url, &place, &backend);
+    status found = store_find_backend(&scratch, url, &place, &backend);
     if (failed(found)) {
         return (write_result){.outcome = WRITE_FAILED, .cause = found};
     }
-    ASSERT(request.kind != WRITE_APPEND || backend->traits.appends);
+    ASSERT(request.kind != WRITE_APPEND || backend->traits.appends ||
+           (backend->may_append != NULL && backend->may_append(place)));
     write_result result = backend->write(access, place, request);
     result.cause = status_wrap(result.cause, "cannot write %s", url);
     return result;
@@ -58,7 +59,7 @@ status store_delete(const store_access *access, const char *url) {
     SCOPED(arena_release) arena scratch = {0};
     location place;
     const store_backend *backend = NULL;
-    TRY(find_backend(&scratch, url, &place, &backend));
+    TRY(store_find_backend(&scratch, url, &place, &backend));
     return status_wrap(backend->remove(access, place), "cannot delete %s", url);
 }
 
@@ -66,7 +67,7 @@ status store_list(const store_access *access, const char *folder_url, size_t cou
                   arena *memory, text_list *out) {
     location folder;
     const store_backend *backend = NULL;
-    TRY(find_backend(memory, folder_url, &folder, &backend));
+    TRY(store_find_backend(memory, folder_url, &folder, &backend));
     *out = (text_list){0};
     return status_wrap(backend->list(access, folder, count_max, memory, out), "cannot list %s",
                        folder_url);

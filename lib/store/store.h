@@ -25,9 +25,14 @@ typedef struct {
 typedef struct {
     bool appends;    /* It has WRITE_APPEND. */
     bool tears_tail; /* A crash can leave part of an append behind. */
+    /* How many appends may follow a create or a replace. 0 for any number. */
+    int64_t append_count_max;
+    /* The least time between two writes to one object. */
+    int64_t write_interval_ms;
 } store_traits;
 
-/* INVALID_ARGUMENT, naming the schemes that there are, if no store serves this location. */
+/* What is known without asking the store: for the rest, see probe.h.
+ * INVALID_ARGUMENT, naming the schemes that there are, if no store serves this location. */
 MUST_USE status store_traits_of(const char *url, store_traits *out);
 
 /* Whatever it returns is durable. */
