@@ -280,6 +280,11 @@ static status folder_list(UNUSED const store_access *access, location folder, si
     return OK;
 }
 
+static status folder_make(UNUSED const store_access *access, location folder) {
+    SCOPED(arena_release) arena scratch = {0};
+    return make_directory(&scratch, folder.path);
+}
+
 const store_backend folder_backend = {
     .scheme = "file",
     .traits = {.appends = true, .tears_tail = true},
@@ -287,4 +292,5 @@ const store_backend folder_backend = {
     .write = folder_write,
     .remove = folder_remove,
     .list = folder_list,
+    .make_folder = folder_make,
 };

@@ -73,6 +73,16 @@ status store_list(const store_access *access, const char *folder_url, size_t cou
                        folder_url);
 }
 
+status store_make_folder(const store_access *access, const char *folder_url) {
+    SCOPED(arena_release) arena scratch = {0};
+    location folder;
+    const store_backend *backend = NULL;
+    TRY(find_backend(&scratch, folder_url, &folder, &backend));
+    return backend->make_folder == NULL
+               ? OK
+               : status_wrap(backend->make_folder(access, folder), "cannot make %s", folder_url);
+}
+
 status store_read_file(const store_access *access, const char *url, size_t bytes_max, arena *memory,
                        slice *out) {
     read_result result;

@@ -52,6 +52,9 @@ MUST_USE status store_delete(const store_access *access, const char *url);
 MUST_USE status store_list(const store_access *access, const char *folder_url, size_t count_max,
                            arena *memory, text_list *out);
 
+/* Makes a folder and its parents, in a store that has such things. */
+MUST_USE status store_make_folder(const store_access *access, const char *folder_url);
+
 /* Reads a whole immutable file. FILE_NOT_FOUND if there is none. */
 MUST_USE status store_read_file(const store_access *access, const char *url, size_t bytes_max,
                                 arena *memory, slice *out);

@@ -170,6 +170,10 @@ status table_stage(core_request request, const char *catalog, const ApiCreateTab
     TRY(relation_locations(request.memory, out, &locations));
     TRY(check_locations(request.core, locations));
     store_access access = catalog_file_access(&opened, current, request.memory);
+    /* DuckDB writes manifests there before it commits, and doesn't make the folder. */
+    const char *folder = table_metadata_folder(request.memory, out->table);
+    TRY(check_metadata_folder(request.core, folder));
+    TRY(store_make_folder(&access, folder));
     return find_storage_access(&access, request.memory, locations, needs, &out->access);
 }
 
