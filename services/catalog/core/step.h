@@ -20,6 +20,7 @@ typedef struct {
     text_list locations;
     StoredRelationVersion *version; /* NULL if nothing changes. */
     bool writes_file_beside;        /* Its metadata.json is to be written along with the record. */
+    bool writes_files_after;        /* Its files are to be written once the record is. */
     bool file_exists;               /* Written so, or beforehand. */
     text_list own_files;            /* To delete if the plan provably does not commit. */
     text_list expired_files;        /* To delete if it does. */
@@ -40,6 +41,7 @@ typedef struct {
     reply_needs needs;
     bool has_request_id;
     bool is_rehearsal;
+    bool was_contended;   /* Other commits spoilt the plans of the previous attempt. */
     const state *current; /* With the steps before this one applied. */
     store_access access;
     arena *memory;        /* For the record. */

@@ -113,7 +113,7 @@ static status plan_version(const step_run *run, const StoredEntry *entry, const 
     }
     bool is_inline = plan_storage(
         run, base != NULL && base->metadata != NULL ? updated->delta : NULL, seed, out);
-    if (is_inline && !run->needs.files) {
+    if (is_inline && (!run->needs.files || out->writes_files_after)) {
         out->version->files_deferred = true;
         return OK;
     }
@@ -230,10 +230,13 @@ static status bound_unwritten_lists(const step_run *run, const StoredEntry *entr
 
 /* Tells the context which of the base's files exist, having written those that must. */
 static status describe_base(const step_run *run, const StoredEntry *entry, const relation *base,
-                            table_context *context) {
+                            table_context *context, plan *out) {
+    bool stays_inline = base->metadata != NULL && run->current->settings.inline_metadata;
+    /* Commits that write no file would overtake, for ever, one that writes its files first. */
+    out->writes_files_after = stays_inline && run->needs.files && run->was_contended &&
+                              !run->is_rehearsal && base->files_deferred;
     context->previous_file = base->metadata_location;
-    context->previous_file_exists =
-        base->metadata == NULL || run->needs.files || !run->current->settings.inline_metadata;
+    context->previous_file_exists = !stays_inline || (run->needs.files && !out->writes_files_after);
     if (context->previous_file_exists) {
         TRY(ensure_files(run, entry, base));
     } else if (commits_manifests(run->step->change->update_table)) {
@@ -257,7 +260,7 @@ static status plan_update(const step_run *run, const StoredEntry *entry, const r
     if (base == NULL) {
         context.default_location = step_default_location(run, in->table, context.seed);
     } else {
-        TRY(describe_base(run, entry, base, &context));
+        TRY(describe_base(run, entry, base, &context, out));
     }
     table_plan updated;
     TRY(table_update(step_lasting_memory(run), old, in->updates, in->n_updates, &context,

@@ -91,6 +91,7 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
                     .needs = self->options.needs,
                     .has_request_id = self->key.present,
                     .is_rehearsal = is_rehearsal,
+                    .was_contended = self->was_contended,
                     .current = &current,
                     .access = catalog_file_access(&self->catalog, start, memory),
                     .memory = memory,
@@ -162,6 +163,24 @@ static status take_turn(const transaction *self, const state *seen, arena *turn)
                       slice_of_text(name), turn);
 }
 
+static void finish_files(const transaction *self, const step *done) {
+    const plan *landed = done->plan;
+    if (!landed->file_exists && !landed->writes_files_after) {
+        return;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    derived_files *known = self->catalog.request.core->derived;
+    derived_source source = {&self->access, done->entry_id,
+                             relation_make(&scratch, landed->relation.metadata_location,
+                                           landed->relation.table, landed->writes_files_after)};
+    if (landed->file_exists) {
+        derived_note(known, source);
+    } else {
+        log_failure("a table's files are left for the next load to write",
+                    derived_ensure(known, source));
+    }
+}
+
 static status attempt(transaction *self, commit_receipt *receipt) {
     core_request request = self->catalog.request;
     if (self->found_tombstone) {
@@ -187,12 +206,8 @@ static status attempt(transaction *self, commit_receipt *receipt) {
         const step *done = &self->steps[i];
         if (done->dropped != NULL) {
             derived_forget(request.core->derived, &self->access, done->entry_id);
-        } else if (done->plan != NULL && done->plan->file_exists) {
-            const loaded_relation *made = &done->plan->relation;
-            derived_note(request.core->derived,
-                         (derived_source){
-                             &self->access, done->entry_id,
-                             relation_make(&turn, made->metadata_location, made->table, false)});
+        } else if (done->plan != NULL) {
+            finish_files(self, done);
         }
     }
     return OK;
