@@ -47,10 +47,8 @@ typedef struct {
 } command_line;
 
 static void add_text(command_line *line, const char *flag, const char *value) {
-    if (value != NULL) {
-        ARENA_PUSH(line->memory, line->words.items, line->words.count, flag);
-        ARENA_PUSH(line->memory, line->words.items, line->words.count, value);
-    }
+    ARENA_PUSH(line->memory, line->words.items, line->words.count, flag);
+    ARENA_PUSH(line->memory, line->words.items, line->words.count, value);
 }
 
 static void add_port(command_line *line, const char *flag, int port) {
@@ -63,8 +61,10 @@ static void add_address(command_line *line, const char *flag, const child *peer)
 
 static void add_vendor_flags(const supervisor *self, command_line *line) {
     add_port(line, "--grpc-port", self->children[VENDOR].ports.grpc);
-    add_text(line, "--store-role", self->settings.store_role);
-    add_text(line, "--sealing-key", self->settings.sealing_key);
+    text_list flags = self->settings.vendor_flags;
+    for (size_t i = 0; i < flags.count; i++) {
+        ARENA_PUSH(line->memory, line->words.items, line->words.count, flags.items[i]);
+    }
 }
 
 static void add_catalog_flags(const supervisor *self, command_line *line) {

@@ -16,8 +16,7 @@ typedef struct {
 typedef struct {
     const char *store_url;
     supervisor_ports ports;
-    const char *store_role;  /* May be NULL. */
-    const char *sealing_key; /* May be NULL. */
+    text_list vendor_flags; /* Passed on as they are. */
 } supervisor_settings;
 
 /* Starts nothing yet. The settings' texts are borrowed. */

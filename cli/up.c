@@ -10,6 +10,18 @@
 
 #define NAME "growler up"
 
+/* Passed on to the vendor. */
+static const flag vendor_flags[] = {
+    {"store-role", "ARN",
+     .help = "A role that reaches the store, so that commits skip the vendor."},
+    {"sealing-key", "FILE",
+     .help = "The key to stored secrets. By default, in $XDG_STATE_HOME/growler."},
+    {"secrets-dir", "DIR", .help = "The only folder whose files catalog properties may name."},
+    {"webhook-url", "URL", .help = "The broker behind the credential provider `webhook`."},
+    {"webhook-schemes", "LIST",
+     .help = "The schemes that it serves, with commas between. By default, all."},
+};
+
 static void settle_ports(supervisor_ports *ports) {
     if (ports->vendor < 0) {
         if (ports->grpc == UINT16_MAX) {
@@ -27,19 +39,21 @@ static void settle_ports(supervisor_ports *ports) {
 static status read_settings(arena *memory, int argc, char **argv, supervisor_settings *out) {
     const char *store = "./growler-store";
     *out = (supervisor_settings){.ports = {.http = 8090, .grpc = 8091, .vendor = -1}};
-    const flag flags[] = {
+    const flag own_flags[] = {
         {"store", "DIR|URL", "A folder, or s3://BUCKET/PREFIX.", .text = &store},
         {"port", "PORT", "For Iceberg REST and health checks. 0 picks a free one.",
          .port = &out->ports.http},
         {"grpc-port", "PORT", "For the catalog's gRPC API.", .port = &out->ports.grpc},
         {"vendor-port", "PORT", "For the vendor's gRPC API. By default, --grpc-port plus 1.",
          .port = &out->ports.vendor},
-        {"store-role", "ARN", "A role that reaches the store, so that commits skip the vendor.",
-         .text = &out->store_role},
-        {"sealing-key", "FILE",
-         "The key to stored secrets. By default, in $XDG_STATE_HOME/growler.",
-         .text = &out->sealing_key},
     };
+    flag flags[COUNT_OF(own_flags) + COUNT_OF(vendor_flags)];
+    memcpy(flags, own_flags, sizeof own_flags);
+    const char *for_vendor[COUNT_OF(vendor_flags)] = {0};
+    for (size_t i = 0; i < COUNT_OF(vendor_flags); i++) {
+        flags[COUNT_OF(own_flags) + i] = vendor_flags[i];
+        flags[COUNT_OF(own_flags) + i].text = &for_vendor[i];
+    }
     const flags_command command = {
         .name = NAME,
         .summary = "Runs the catalog, the vendor and the compactor on 127.0.0.1 until Ctrl-C, and\n"
@@ -47,6 +61,12 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
         .flags = FLAG_LIST(flags),
     };
     flags_parse_or_exit(memory, &command, argc, argv);
+    for (size_t i = 0; i < COUNT_OF(vendor_flags); i++) {
+        if (for_vendor[i] != NULL) {
+            ARENA_PUSH(memory, out->vendor_flags.items, out->vendor_flags.count,
+                       arena_printf(memory, "--%s=%s", vendor_flags[i].name, for_vendor[i]));
+        }
+    }
     settle_ports(&out->ports);
     return status_wrap(layout_store_url(memory, store, &out->store_url), "--store");
 }

@@ -177,6 +177,17 @@ def test_only_the_vendor_is_given_cloud_variables(start_growler, installed, tmp_
     assert SECRET not in growler.stdout + growler.stderr
 
 
+def test_every_flag_of_the_vendor_is_passed_on(start_growler, installed):
+    usage = subprocess.check_output([program_of("vendor"), "--help"], text=True)
+    names = set(re.findall(r"^ +(--[a-z-]+) [A-Z]", usage, re.MULTILINE))
+    flags = [f"{name}=a value" for name in sorted(names - {"--store", "--grpc-port"})]
+    assert "--store-role=a value" in flags
+    replace_service(installed, "vendor", 'printf "%s\\n" "$@" >&2')
+    with pytest.raises(StartFailed) as failure:
+        start_growler(program=installed, flags=flags)
+    assert set(flags) <= set(failure.value.stderr.splitlines())
+
+
 def test_the_default_store_is_in_the_current_folder(start_growler, tmp_path):
     link = tmp_path / "growler"
     link.symlink_to(PROGRAM)
