@@ -12,7 +12,12 @@
 
 enum { PAGE_SIZE_MAX = 1000 };
 
-/* Of any list request. A size outside the range means the most. */
+static inline status check_page_size(int32_t size) {
+    REQUIRE(size >= 0, INVALID_ARGUMENT, "`page_size` cannot be negative, but is %d", size);
+    return OK;
+}
+
+/* Of any list request. A size of 0, or past the limit, means the most. */
 #define PAGE_OF(in)                                                                   \
     ((page_request){(in)->page_size > 0 ? MIN((size_t)(in)->page_size, PAGE_SIZE_MAX) \
                                         : PAGE_SIZE_MAX,                              \

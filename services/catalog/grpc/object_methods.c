@@ -55,6 +55,7 @@ HANDLER(GetNamespace) {
 }
 
 HANDLER(ListNamespaces) {
+    TRY(check_page_size(in->page_size));
     return namespace_list(CORE, in->catalog, PROTO_TEXTS(in, parent), PAGE_OF(in), out);
 }
 
@@ -110,6 +111,7 @@ HANDLER(GetTableAccess) {
 }
 
 HANDLER(ListTables) {
+    TRY(check_page_size(in->page_size));
     name_page page;
     TRY(relation_list(CORE, in->catalog, RELATION_TABLE, PROTO_TEXTS(in, namespace_), PAGE_OF(in),
                       &page));
@@ -163,6 +165,7 @@ HANDLER(GetView) {
 }
 
 HANDLER(ListViews) {
+    TRY(check_page_size(in->page_size));
     name_page page;
     TRY(relation_list(CORE, in->catalog, RELATION_VIEW, PROTO_TEXTS(in, namespace_), PAGE_OF(in),
                       &page));

@@ -10,6 +10,7 @@ HANDLER(GetMetalake) {
 }
 
 HANDLER(ListMetalakes) {
+    TRY(check_page_size(in->page_size));
     return metalake_list(CORE, PAGE_OF(in), out);
 }
 
@@ -30,6 +31,7 @@ HANDLER(GetCatalog) {
 }
 
 HANDLER(ListCatalogs) {
+    TRY(check_page_size(in->page_size));
     name_page page;
     TRY(catalog_list(CORE, in->metalake, PAGE_OF(in), &page));
     SET_PAGE(out, page);
