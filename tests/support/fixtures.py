@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from tests.support import protos
+from tests.support.client import Client
 from tests.support.growler import Growler
 from tests.support.minio import Minio
 from tests.support.system import isolate_environment
@@ -39,13 +40,21 @@ def start_growler(store: Path, tmp_path: Path) -> Iterator[Callable[..., Growler
     yield start
     for each in started:
         each.close()
-        sys.stderr.write(each.stderr)  # Shown if the test failed.
+        sys.stderr.write(each.log)  # Shown if the test failed.
+    # A service that crashes is restarted, which a test might never notice.
+    assert [crash for each in started for crash in each.crashes()] == []
 
 
 @pytest.fixture
 def growler(start_growler: Callable[..., Growler]) -> Growler:
     """A Growler that is running on `store`."""
     return start_growler()
+
+
+@pytest.fixture
+def client(growler: Growler) -> Client:
+    """A gRPC client of that Growler's catalog `main`."""
+    return Client(growler)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -15,15 +15,17 @@ import requests
 from pyiceberg.catalog.rest import RestCatalog
 
 from tests.support import protos
-from tests.support.system import REPOSITORY, TIMEOUT_S, is_running, wait_for
+from tests.support.system import REPOSITORY, TIMEOUT_S, is_running, listening_port, wait_for
 
-PROGRAM = REPOSITORY / "bazel-bin/cli/growler"
+# The variable points the suites at another build, such as a sanitized one.
+PROGRAM = REPOSITORY / os.environ.get("TEST_GROWLER", "bazel-bin/cli/growler")
 SERVICES = ("vendor", "catalog", "compactor")
 
 _RECONNECT_QUICKLY = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 100),
 ]
+_CRASH = re.compile(r".*(?:was ended by signal (?!9\b)|Sanitizer|runtime error:).*")
 _ANNOUNCEMENT = re.compile(
     r"Iceberg REST +http://127\.0\.0\.1:(\d+)/iceberg\n"
     r" +Catalog gRPC +127\.0\.0\.1:(\d+)\n +Vendor gRPC +127\.0\.0\.1:(\d+)\n"
@@ -74,6 +76,7 @@ class Growler:
         self.snippet = ""
         self.stdout = ""  # Of the latest start.
         self.stderr = ""
+        self.log = ""  # The standard error of every start.
         self._process: subprocess.Popen[str] | None = None
         self._readers: list[threading.Thread] = []
         self._settled = threading.Event()  # It is ready, or it has gone.
@@ -128,6 +131,7 @@ class Growler:
         with pipe:
             for line in pipe:
                 self.stderr += line
+                self.log += line
 
     def _await_announcement(self) -> None:
         if not self._settled.wait(TIMEOUT_S):
@@ -172,6 +176,9 @@ class Growler:
     def running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
+    def crashes(self) -> list[str]:
+        return _CRASH.findall(self.log)
+
     # Its processes
 
     @property
@@ -197,6 +204,24 @@ class Growler:
         wait_for(self.is_ready, "/readyz")
         with grpc.insecure_channel(self.vendor_address, _RECONNECT_QUICKLY) as vendor:
             grpc.channel_ready_future(vendor).result(TIMEOUT_S)
+
+    def compact(self, catalog: str = "") -> Any:
+        """Has the compactor fold a catalog's log now. Returns the root's status."""
+        stubs = protos.load("growler.v1.compactor_pb2_grpc")
+        port = listening_port(self.pids()["compactor"])
+        with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
+            request = protos.messages().CompactRequest(catalog=catalog)
+            return stubs.CompactorServiceStub(channel).Compact(request, timeout=TIMEOUT_S).root
+
+    @contextlib.contextmanager
+    def without(self, service: str) -> Iterator[None]:
+        """Suspends a service, so that it does nothing and is not replaced."""
+        pid = self.pids()[service]
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     # Its clients
 

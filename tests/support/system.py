@@ -69,7 +69,24 @@ def is_running(pid: int) -> bool:
     return state not in "ZX"
 
 
+def listening_port(pid: int) -> int:
+    """The one TCP port that a process listens on."""
+    sockets = set()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            sockets.add(os.readlink(descriptor))
+    tables = Path(f"/proc/{pid}/net").glob("tcp*")
+    rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
+    [address] = [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
+    return int(address.rpartition(":")[2], 16)
+
+
 def files_under(folder: Path) -> dict[str, bytes]:
     """Every file's contents, by its relative path: for showing that nothing changed."""
     found = (path for path in folder.rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+
+
+def waits_for_lock(pid: int) -> bool:
+    rows = [line.split() for line in Path("/proc/locks").read_text().splitlines()]
+    return any(row[1] == "->" and row[5] == str(pid) for row in rows)
