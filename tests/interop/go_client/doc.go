@@ -1,0 +1,2 @@
+// A client of Growler's gRPC API. See main.go.
+package main
