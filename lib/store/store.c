@@ -77,7 +77,7 @@ status store_make_folder(const store_access *access, const char *folder_url) {
     SCOPED(arena_release) arena scratch = {0};
     location folder;
     const store_backend *backend = NULL;
-    TRY(find_backend(&scratch, folder_url, &folder, &backend));
+    TRY(store_find_backend(&scratch, folder_url, &folder, &backend));
     return backend->make_folder == NULL
                ? OK
                : status_wrap(backend->make_folder(access, folder), "cannot make %s", folder_url);
