@@ -114,3 +114,15 @@ void metadata_append_other_members(buffer *out, const char *other_json) {
         buffer_append(out, slice_part(text, 1, text.size - 2));
     }
 }
+
+status metadata_check_other_members(const char *other_json) {
+    if (text_is_empty(other_json)) {
+        return OK;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    SCOPED(status_release)
+    status parsed = json_parse(&scratch, slice_of_text(other_json), &(json_t *){NULL});
+    REQUIRE(!failed(parsed) && other_json[0] == '{' && other_json[strlen(other_json) - 1] == '}',
+            STORE_DAMAGED, "its unknown fields are not a JSON object");
+    return OK;
+}

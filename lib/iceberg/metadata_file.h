@@ -16,3 +16,5 @@ MUST_USE status metadata_other_members(arena *memory, const json_t *object,
                                        const char *const *known, const char **out);
 /* Adds the members of such a text to the object being written. */
 void metadata_append_other_members(buffer *out, const char *other_json);
+/* For such a text from storage, which is later copied out unread. Fails with STORE_DAMAGED. */
+MUST_USE status metadata_check_other_members(const char *other_json);

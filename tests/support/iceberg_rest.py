@@ -32,6 +32,9 @@ MODES = {
     "inline-manifests-gzip": _mode(inline=True, manifests=True, codec="gzip"),
 }
 
+TABLES = "namespaces/db/tables"
+TABLE = f"{TABLES}/t"
+VIEW = "namespaces/db/views/v"
 SCHEMA: Json = {
     "type": "struct",
     "fields": [{"id": 1, "name": "id", "required": False, "type": "long"}],
@@ -84,6 +87,25 @@ def compact(growler: Growler, *catalogs: Rest) -> None:
             done = growler.catalog_command("set", rest.url.rpartition("/")[2], setting)
             assert done.returncode == 0, done.stderr
     assert len(generations().items() - before.items()) >= len(catalogs)
+
+
+def error_of(reply: requests.Response) -> tuple[int, str, str]:
+    """The code, the type and the message."""
+    assert not reply.ok, reply.text
+    error = reply.json()["error"]
+    assert error["code"] == reply.status_code
+    return reply.status_code, error["type"], error["message"]
+
+
+def local_path(url: str) -> Path:
+    return Path(url.removeprefix("file://"))
+
+
+def view_definition(name: str) -> Json:
+    query = {"type": "sql", "sql": "select 1", "dialect": "spark"}
+    version = {"version-id": 1, "timestamp-ms": 1, "schema-id": 0, "summary": {}}
+    version |= {"default-namespace": ["db"], "representations": [query]}
+    return {"name": name, "schema": SCHEMA, "view-version": version, "properties": {}}
 
 
 def commit(*updates: Json, requirements: Sequence[Json] = ()) -> Json:

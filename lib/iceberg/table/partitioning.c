@@ -99,7 +99,7 @@ status order_canonical(arena *memory, const ApiSortOrder *order, ApiSortOrder **
     return OK;
 }
 
-static status check_names(const ApiPartitionSpec *spec, const schema_index *schema) {
+status spec_check_names(const ApiPartitionSpec *spec, const schema_index *schema) {
     SCOPED(arena_release) arena scratch = {0};
     json_t *seen = json_hold(&scratch, json_object());
     for (size_t i = 0; i < spec->n_fields; i++) {
@@ -129,7 +129,7 @@ status spec_check_readable(const ApiPartitionSpec *spec, const schema_index *sch
         const column *source = schema_find_id(schema, spec->fields[i]->source_id);
         TRY(source == NULL ? OK : check_transform(source, spec->fields[i]->transform));
     }
-    return check_names(spec, schema);
+    return spec_check_names(spec, schema);
 }
 
 static status check_source(const column *source, int32_t source_id, const char *transform_text,
@@ -142,7 +142,7 @@ static status check_source(const column *source, int32_t source_id, const char *
 }
 
 status spec_check(const ApiPartitionSpec *spec, const schema_index *schema) {
-    TRY(check_names(spec, schema));
+    TRY(spec_check_names(spec, schema));
     for (size_t i = 0; i < spec->n_fields; i++) {
         const ApiPartitionField *field = spec->fields[i];
         /* Format 1 keeps a dropped field this way, perhaps after its column is gone. */

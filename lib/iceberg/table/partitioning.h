@@ -12,7 +12,9 @@ MUST_USE status transform_canonical(arena *memory, const char *text, const char 
 MUST_USE status spec_canonical(arena *memory, const ApiPartitionSpec *spec, ApiPartitionSpec **out);
 MUST_USE status order_canonical(arena *memory, const ApiSortOrder *order, ApiSortOrder **out);
 
-/* What every spec of a table must meet, even one whose columns are gone. */
+/* What every spec of a table must meet, even one whose columns are gone. Java checks the names
+ * whenever the schema changes, and the types too when it loads the table. */
+MUST_USE status spec_check_names(const ApiPartitionSpec *spec, const schema_index *schema);
 MUST_USE status spec_check_readable(const ApiPartitionSpec *spec, const schema_index *schema);
 /* What a spec or an order must meet to be written with. */
 MUST_USE status spec_check(const ApiPartitionSpec *spec, const schema_index *schema);

@@ -150,8 +150,22 @@ static status select_definition(planner *work, definition_kind kind, int32_t id)
                 .select_definition = delta_definition_id(work->memory, kind, id));
 }
 
+static status check_every_spec(planner *work,
+                               status (*check)(const ApiPartitionSpec *, const schema_index *)) {
+    for (tree_cursor at = tree_start(set_of(work, DEFINITION_SPEC)->by_id); tree_next(&at);) {
+        const definition *each = at.value;
+        const schema_index *schema = NULL;
+        TRY(current_index(work, &schema));
+        TRY(status_wrap(check(each->spec, schema), "Partition spec %d", each->id));
+    }
+    return OK;
+}
+
 status plan_set_current_schema(planner *work, const ApiTableUpdate *update) {
-    return select_definition(work, DEFINITION_SCHEMA, update->set_current_schema);
+    int32_t before = set_of(work, DEFINITION_SCHEMA)->current_id;
+    TRY(select_definition(work, DEFINITION_SCHEMA, update->set_current_schema));
+    bool has_changed = set_of(work, DEFINITION_SCHEMA)->current_id != before;
+    return has_changed ? check_every_spec(work, spec_check_names) : OK;
 }
 
 status plan_set_default_spec(planner *work, const ApiTableUpdate *update) {
@@ -193,10 +207,7 @@ status plan_check_layout(planner *work) {
     TRY(current_index(work, &schema));
     TRY(current_of(work, DEFINITION_SPEC, &spec));
     TRY(current_of(work, DEFINITION_ORDER, &order));
-    for (tree_cursor at = tree_start(set_of(work, DEFINITION_SPEC)->by_id); tree_next(&at);) {
-        const definition *each = at.value;
-        TRY(status_wrap(spec_check_readable(each->spec, schema), "Partition spec %d", each->id));
-    }
+    TRY(check_every_spec(work, spec_check_readable));
     TRY(spec_check(spec->spec, schema));
     return order_check(order->order, schema);
 }

@@ -57,7 +57,7 @@ bool answer_if_unmodified(exchange *self, const loaded_relation *loaded,
                           snapshot_choice snapshots) {
     const char *known = http_server_header(self->request, "If-None-Match");
     const char *tag = entity_tag(self, loaded, snapshots);
-    if (known == NULL || strstr(known, tag) == NULL) {
+    if (known == NULL || (strstr(known, tag) == NULL && !text_equal(known, "*"))) {
         return false;
     }
     self->reply->code = 304;
