@@ -82,7 +82,9 @@ journal *journal_new(cloud_client *cloud, const char *url, store_traits traits, 
                                 .kind = kind,
                                 .owner = owner,
                                 .store_appends = traits.appends,
-                                .store_tears_tail = traits.tears_tail};
+                                .store_tears_tail = traits.tears_tail,
+                                .store_append_count_max = traits.append_count_max,
+                                .store_write_interval_ms = traits.write_interval_ms};
     randombytes_buf(&options.writer_id, sizeof options.writer_id);
     log->replica = protocol_new(&options);
     log->thread = thread_start("journal", drive, log);

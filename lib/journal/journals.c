@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 
+#include "lib/base/log.h"
 #include "lib/proto/proto.h"
 #include "lib/store/layout.h"
+#include "lib/store/probe.h"
+
+enum { PROBE_MS_MAX = 10000 };
 
 struct journals {
     cloud_client *cloud;
@@ -16,9 +20,15 @@ struct journals {
 };
 
 status journals_new(cloud_client *cloud, const char *store_url, journals **out) {
-    store_traits traits;
-    TRY(store_traits_of(store_url, &traits));
     SCOPED(arena_release) arena scratch = {0};
+    store_access access = {.cloud = cloud, .call = &CALL_WITHIN_MS(PROBE_MS_MAX)};
+    store_findings found;
+    TRY(store_probe(&access, store_url, &scratch, &found));
+    if (found.why_no_appends != NULL) {
+        log_info("commits will replace the root, as %s does not append: %s", store_url,
+                 found.why_no_appends);
+    }
+    store_traits traits = found.traits;
     *out = memory_new(sizeof **out);
     **out = (journals){
         .cloud = cloud,
@@ -35,6 +45,10 @@ void journals_free(journals *all) {
     shared_release(all->registry);
     free(all->store_url);
     free(all);
+}
+
+store_traits journals_store_traits(const journals *all) {
+    return all->traits;
 }
 
 journal *journals_registry(journals *all) {

@@ -5,10 +5,12 @@
 
 typedef struct journals journals;
 
-/* Does no I/O. The cloud client must outlive the result. */
+/* Probes the store (probe.h), and reads no root. The cloud client must outlive the result. */
 MUST_USE status journals_new(cloud_client *cloud, const char *store_url, journals **out);
 void journals_free(journals *all);
 DEFINE_SCOPED(journals, journals_free)
+
+store_traits journals_store_traits(const journals *all);
 
 /* Borrowed. */
 journal *journals_registry(journals *all);

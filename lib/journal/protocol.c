@@ -34,6 +34,7 @@ struct protocol {
     bool unusable; /* The last read found damage, or was refused. */
     int64_t retry_wait_ms;
     int64_t not_before_ms;
+    int64_t next_write_ms; /* Commits gather until then; reads go on. */
 };
 
 protocol *protocol_new(const protocol_options *options) {
@@ -234,6 +235,17 @@ static void take_checkpoint(protocol *replica) {
     }
 }
 
+static bool wants_appends(const protocol *replica, const root *version) {
+    return replica->options.store_appends && root_wants_appends(version);
+}
+
+/* Every replica replaces the object at the same frames, so none has to count the others' appends.
+ */
+static bool is_due_a_replace(const protocol *replica) {
+    uint64_t count_max = (uint64_t)replica->options.store_append_count_max;
+    return count_max > 0 && (replica->known.frame_count + 1) % (count_max + 1) == 0;
+}
+
 static void build_write(protocol *replica, moment now) {
     batch *write = &replica->write;
     batch_start(write, &replica->known, replica->options.writer_id, replica->sequence + 1,
@@ -249,14 +261,23 @@ static void build_write(protocol *replica, moment now) {
         requeue_batch(replica);
         return;
     }
-    replica->appending = !write->rewrites && !replica->torn && replica->options.store_appends &&
-                         root_wants_appends(&replica->known);
+    replica->appending = !write->rewrites && !replica->torn &&
+                         wants_appends(replica, &replica->known) && !is_due_a_replace(replica);
     if (!replica->appending && !write->rewrites) {
         buffer_append(&write->bytes, buffer_slice(&replica->bytes));
     }
     batch_seal(write);
     replica->sequence++;
     replica->has_write = true;
+}
+
+static bool has_plain_read(protocol *replica) {
+    FOR_EACH_REQUEST(request, &replica->waiting) {
+        if (request->build == NULL && request->offer == NULL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 protocol_work protocol_next(protocol *replica, moment now) {
@@ -269,7 +290,11 @@ protocol_work protocol_next(protocol *replica, moment now) {
         return (protocol_work){.kind = WORK_WAIT, .until_ms = replica->not_before_ms};
     }
     if (!replica->has_write && replica->reading == READ_WHEN_ASKED) {
-        build_write(replica, now);
+        if (now.steady_ms >= replica->next_write_ms) {
+            build_write(replica, now);
+        } else if (!has_plain_read(replica)) {
+            return (protocol_work){.kind = WORK_WAIT, .until_ms = replica->next_write_ms};
+        }
         if (replica->request_count == 0) {
             return (protocol_work){.kind = WORK_NONE};
         }
@@ -287,10 +312,19 @@ protocol_work protocol_next(protocol *replica, moment now) {
     return (protocol_work){.kind = WORK_WRITE,
                            .write = {replica->appending ? WRITE_APPEND : WRITE_REPLACE,
                                      replica->version, replica->known.size,
-                                     buffer_slice(&replica->write.bytes)}};
+                                     buffer_slice(&replica->write.bytes),
+                                     wants_appends(replica, &replica->write.next)}};
 }
 
 /* Reports. */
+
+/* It has the same condition and gives the same bytes, so it is one write with the append. */
+static void turn_into_replace(protocol *replica) {
+    SCOPED(buffer_release) buffer frame = TAKE(replica->write.bytes);
+    buffer_append(&replica->write.bytes, buffer_slice(&replica->bytes));
+    buffer_append(&replica->write.bytes, buffer_slice(&frame));
+    replica->appending = false;
+}
 
 void protocol_write_done(protocol *replica, moment now, write_result result) {
     SCOPED(status_release) status cause = result.cause;
@@ -306,9 +340,16 @@ void protocol_write_done(protocol *replica, moment now, write_result result) {
         replica->version = result.version;
         replica->torn = false;
         replica->retry_wait_ms = 0;
+        replica->next_write_ms = now.steady_ms + replica->options.store_write_interval_ms;
         answer_batch(replica);
         confirm(replica);
         return;
+    }
+    if (result.needs_replace && replica->appending) {
+        turn_into_replace(replica);
+        if (result.outcome == WRITE_FAILED && !replica->in_doubt) {
+            return;
+        }
     }
     bool throttled = cause.reason == REASON_STORAGE_THROTTLED;
     if (throttled) {

@@ -23,6 +23,8 @@ typedef struct {
     uint64_t writer_id;
     bool store_appends;
     bool store_tears_tail;
+    int64_t store_append_count_max; /* In a row. 0 for any number. */
+    int64_t store_write_interval_ms;
 } protocol_options;
 
 typedef struct {

@@ -105,14 +105,12 @@ static void run_round(void *context, const call *caller) {
 
 status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *store_url,
                      compactor **out) {
-    store_traits traits;
     journals *all = NULL;
-    TRY(store_traits_of(store_url, &traits));
     TRY(journals_new(cloud, store_url, &all));
     *out = memory_new(sizeof **out);
     **out = (compactor){.catalog = catalog,
                         .journals = all,
-                        .store_appends = traits.appends,
+                        .store_appends = journals_store_traits(all).appends,
                         .files = backlog_new(cloud)};
     (*out)->rounds = ticker_new("compactor", ROUND_PAUSE_MS, ROUND_MS_MAX, run_round, *out);
     return OK;

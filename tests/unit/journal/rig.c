@@ -75,8 +75,14 @@ static void free_replica(void *replica) {
 }
 
 protocol *replica_new(rig *world, uint64_t writer_id) {
-    protocol_options options = {"the root", OBJECT_ROOT,    owner,
-                                writer_id,  world->appends, world->appends};
+    protocol_options options = {"the root",
+                                OBJECT_ROOT,
+                                owner,
+                                writer_id,
+                                world->appends,
+                                world->appends,
+                                world->append_count_max,
+                                world->write_interval_ms};
     return arena_defer(world->memory, free_replica, protocol_new(&options));
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     slice bytes;
     uint64_t version;
     bool appends;
+    int64_t append_count_max;
+    int64_t write_interval_ms;
     moment now;
     size_t reads;
     size_t writes; /* That were applied. */
