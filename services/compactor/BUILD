@@ -5,16 +5,27 @@ c_descriptor_set(
     protos = ["//protos/growler/v1:compactor"],
 )
 
+cc_library(
+    name = "backlog",
+    srcs = ["backlog.c"],
+    hdrs = ["backlog.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//lib/derived"],
+)
+
 cc_binary(
     name = "growler-compactor",
-    srcs = glob([
-        "*.c",
-        "*.h",
-    ]),
+    srcs = glob(
+        [
+            "*.c",
+            "*.h",
+        ],
+        exclude = ["backlog.*"],
+    ),
     visibility = ["//visibility:public"],
     deps = [
+        ":backlog",
         ":compactor_descriptors",
-        "//lib/derived",
         "//lib/journal",
         "//lib/rpc:typed",
         "//lib/service",
