@@ -13,7 +13,10 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 # Only so that a hang ends. No test depends on how long something takes.
 TIMEOUT_S = 60.0
 
-_CLOUD_PREFIXES = ("AWS_", "AZURE_", "GOOGLE_", "ALIBABA_", "MINIO_", "PYICEBERG_", "GROWLER_")
+_CLOUD_PREFIXES = (
+    *("AWS_", "AZURE_", "IDENTITY_", "GOOGLE_", "ALIBABA_", "OSS_"),
+    *("MINIO_", "PYICEBERG_", "GROWLER_"),
+)
 _T = TypeVar("_T")
 
 
@@ -26,6 +29,8 @@ def isolate_environment() -> None:
         AWS_EC2_METADATA_DISABLED="true",
         AWS_CONFIG_FILE=os.devnull,
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        AZURE_TOKEN_CREDENTIALS="EnvironmentCredential",  # No managed identity.
+        ALIBABA_CLOUD_ECS_METADATA_DISABLED="true",
         no_proxy="127.0.0.1,localhost",
     )
 
