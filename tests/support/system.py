@@ -14,7 +14,8 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 TIMEOUT_S = 60.0
 
 _CLOUD_PREFIXES = (
-    *("AWS_", "AZURE_", "IDENTITY_", "GOOGLE_", "ALIBABA_", "OSS_"),
+    *("AWS_", "AZURE_", "IDENTITY_", "ALIBABA_", "OSS_"),
+    *("GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_EMULATOR_", "HADOOP_", "KRB5"),
     *("MINIO_", "PYICEBERG_", "GROWLER_"),
 )
 _T = TypeVar("_T")
@@ -31,6 +32,8 @@ def isolate_environment() -> None:
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
         AZURE_TOKEN_CREDENTIALS="EnvironmentCredential",  # No managed identity.
         ALIBABA_CLOUD_ECS_METADATA_DISABLED="true",
+        CLOUDSDK_CONFIG=os.devnull,
+        NO_GCE_CHECK="true",
         no_proxy="127.0.0.1,localhost",
     )
 
