@@ -101,7 +101,7 @@ static void wake(journal_request *request) {
 }
 
 static status ask(journal *log, const call *caller, journal_request request,
-                  void (*meanwhile)(void *), arena *memory, commit_receipt *out) {
+                  const commit_order *order, arena *memory, commit_receipt *out) {
     *out = (commit_receipt){0};
     TRY(call_check(caller));
     waiter self = {.request = request};
@@ -110,9 +110,9 @@ static status ask(journal *log, const call *caller, journal_request request,
         LOCK_SCOPE(&log->lock);
         protocol_submit(log->replica, &self.request);
         pthread_cond_signal(&log->has_work);
-        if (meanwhile != NULL && !self.request.done) {
+        if (order != NULL && order->meanwhile != NULL && !self.request.done) {
             pthread_mutex_unlock(&log->lock);
-            meanwhile(request.context);
+            order->meanwhile(order->context);
             pthread_mutex_lock(&log->lock);
         }
         while (!self.request.done && !call_is_over(caller)) {
@@ -174,10 +174,24 @@ void journal_wait_past(journal *log, const call *caller, uint64_t position, int6
     }
 }
 
+typedef struct {
+    commit_order order;
+    const call *caller;
+} commission;
+
+/* A waiting caller is slow to notice that its call is over, and the next write must not be. */
+static status build_if_wanted(void *context, const state *current, arena *memory,
+                              StoredRecord *record) {
+    const commission *job = context;
+    TRY(call_check(job->caller));
+    return job->order.build(job->order.context, current, memory, record);
+}
+
 status journal_commit(journal *log, const call *caller, commit_order order, arena *memory,
                       commit_receipt *out) {
-    journal_request request = {.build = order.build, .context = order.context, .key = order.key};
-    return ask(log, caller, request, order.meanwhile, memory, out);
+    journal_request request = {
+        .build = build_if_wanted, .context = &(commission){order, caller}, .key = order.key};
+    return ask(log, caller, request, &order, memory, out);
 }
 
 status journal_offer(journal *log, const call *caller, uint64_t last_frame_checksum,

@@ -184,8 +184,9 @@ def test_a_commit_that_is_given_up_before_its_write_is_never_applied(growler, cl
         wait_for(lambda: waits_for_lock(growler.pids()["catalog"]), "the write to begin")
         patient, cancelled = begin("patient"), begin("cancelled")
         expires(client.CreateNamespace, namespace=["late"])
-        cancelled.cancel()
         expires(client.ListNamespaces)
+        cancelled.cancel()
+        client.ListMetalakes()  # It follows the cancellation down the same connection.
     stalled.result()
     patient.result()
     assert client.namespaces() == ["patient", "stalled"]
