@@ -19,6 +19,7 @@ from tests.support.iceberg_rest import (
     local_path,
     set_properties,
 )
+from tests.support.system import files_under
 
 
 def at_once(rest, requests):
@@ -133,7 +134,7 @@ def test_a_staged_table_exists_only_once_it_is_committed(rest):
     staged = rest.ok("POST", TABLES, request | {"properties": {"format-version": "1"}})
     assert staged.get("metadata-location") is None
     assert rest.send("HEAD", TABLE).status_code == 404
-    assert not local_path(staged["metadata"]["location"]).exists()
+    assert files_under(local_path(staged["metadata"]["location"])) == {}
 
     column = {"id": 7, "name": "later", "required": False, "type": "int"}
     schema = {"type": "struct", "schema-id": 0, "fields": [*SCHEMA["fields"], column]}
