@@ -19,6 +19,16 @@ StoredMetadataPath *path_encode(arena *memory, path_habit habit, const char *pat
 MUST_USE status path_decode(arena *memory, path_habit habit, const StoredMetadataPath *stored,
                             const char **out);
 
+/* Where the server puts a manifest list of its own making. `folder` has its trailing slash. */
+const char *path_of_server_list(arena *memory, const char *folder, const snapshot_numbers *owner);
+
+/* Copies of an entry in the list of `owner`: without its usual values, and with them put back.
+ * One undoes the other unless such a field was null. */
+ApiManifestFile *entry_abridge(arena *memory, const ApiManifestFile *entry,
+                               const snapshot_numbers *owner);
+ApiManifestFile *entry_expand(arena *memory, const ApiManifestFile *entry,
+                              const snapshot_numbers *owner);
+
 /* The six running totals of a summary, and the entries that change them. */
 typedef struct {
     const char *total;

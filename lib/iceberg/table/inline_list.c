@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+/* Serials follow the clock, leaving this much room in each millisecond. They then keep rising even
+ * when a table is read back from a metadata.json, which has none. */
+enum { SERIALS_PER_MS = 1024 };
+
 static void inline_list_destroy(void *block) {
     tree_release(&((inline_list *)block)->entries);
 }
@@ -85,6 +89,11 @@ manifest_list inline_list_entries(arena *memory, const inline_list *list) {
     }
     qsort(all.items, all.count, sizeof(ApiManifestFile *), in_file_order);
     return all;
+}
+
+uint64_t inline_list_next_serial(uint64_t last_serial, const snapshot_numbers *owner) {
+    int64_t time_ms = MIN(MAX(owner->timestamp_ms, 0), INT64_MAX / SERIALS_PER_MS);
+    return MAX(last_serial + 1, (uint64_t)time_ms * SERIALS_PER_MS);
 }
 
 manifest_list_snapshot manifest_list_owner(const snapshot_numbers *numbers,

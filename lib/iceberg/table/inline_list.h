@@ -31,6 +31,8 @@ void inline_list_remove(inline_list *list, const char *path);
 /* Data before deletes, the newest first. Borrows from the list. */
 manifest_list inline_list_entries(arena *memory, const inline_list *list);
 
+uint64_t inline_list_next_serial(uint64_t last_serial, const snapshot_numbers *owner);
+
 manifest_list_snapshot manifest_list_owner(const snapshot_numbers *numbers, int32_t format_version);
 /* Appends the file of the list at `path`. */
 MUST_USE status inline_list_write(const inline_list *list, const snapshot_numbers *owner,

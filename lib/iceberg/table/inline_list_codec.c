@@ -7,25 +7,6 @@ static path_habit manifest_habit(arena *memory, const snapshot *owner) {
                         0};
 }
 
-static void set_inherited(ApiManifestFile *entry, const snapshot_numbers *owner) {
-    entry->optional_added_snapshot_id_case =
-        API_MANIFEST_FILE__OPTIONAL_ADDED_SNAPSHOT_ID_ADDED_SNAPSHOT_ID;
-    entry->optional_sequence_number_case =
-        API_MANIFEST_FILE__OPTIONAL_SEQUENCE_NUMBER_SEQUENCE_NUMBER;
-    entry->optional_min_sequence_number_case =
-        API_MANIFEST_FILE__OPTIONAL_MIN_SEQUENCE_NUMBER_MIN_SEQUENCE_NUMBER;
-    entry->added_snapshot_id = owner->id;
-    entry->sequence_number = owner->sequence_number;
-    entry->min_sequence_number = owner->sequence_number;
-}
-
-static void clear_inherited(ApiManifestFile *entry) {
-    entry->optional_added_snapshot_id_case = API_MANIFEST_FILE__OPTIONAL_ADDED_SNAPSHOT_ID__NOT_SET;
-    entry->optional_sequence_number_case = API_MANIFEST_FILE__OPTIONAL_SEQUENCE_NUMBER__NOT_SET;
-    entry->optional_min_sequence_number_case =
-        API_MANIFEST_FILE__OPTIONAL_MIN_SEQUENCE_NUMBER__NOT_SET;
-}
-
 typedef struct {
     arena *memory;
     const snapshot_numbers *owner;
@@ -37,13 +18,10 @@ static StoredInlineManifest *encode_entry(const list_encoding *encoding,
                                           const ApiManifestFile *entry) {
     StoredInlineManifest *stored = PROTO_NEW(encoding->memory, StoredInlineManifest);
     stored->path = path_encode(encoding->memory, encoding->habit, entry->manifest_path);
-    stored->entry = ARENA_NEW(encoding->memory, ApiManifestFile);
-    *stored->entry = *entry;
-    set_inherited(stored->entry, encoding->owner);
-    stored->inherits = proto_equal(&stored->entry->base, &entry->base);
-    if (stored->inherits) {
-        clear_inherited(stored->entry);
-    } else {
+    stored->entry = entry_abridge(encoding->memory, entry, encoding->owner);
+    stored->is_literal = !proto_equal(
+        &entry_expand(encoding->memory, stored->entry, encoding->owner)->base, &entry->base);
+    if (stored->is_literal) {
         *stored->entry = *entry;
     }
     stored->entry->manifest_path = "";
@@ -85,7 +63,8 @@ StoredInlineListDelta *inline_list_encode(arena *memory, const table_metadata *t
         stored->snapshot_case = STORED_INLINE_LIST_DELTA__SNAPSHOT_SNAPSHOT_ID;
         stored->snapshot_id = list->snapshot_id;
     }
-    stored->serial_step = list->serial - last_serial;
+    bool is_usual = list->serial == inline_list_next_serial(last_serial, &owner->numbers);
+    stored->serial_step = is_usual ? 0 : list->serial - last_serial;
     stored->format_version =
         list->format_version == table->format_version ? 0 : list->format_version;
     return stored;
@@ -104,11 +83,9 @@ static status decode_entries(arena *memory, const snapshot *owner,
     for (size_t i = 0; i < stored->n_added; i++) {
         const StoredInlineManifest *added = stored->added[i];
         REQUIRE(added->entry != NULL, STORE_DAMAGED, "a list's entry is empty");
-        ApiManifestFile entry = *added->entry;
+        ApiManifestFile entry = *(
+            added->is_literal ? added->entry : entry_expand(memory, added->entry, &owner->numbers));
         TRY(path_decode(memory, habit, added->path, &entry.manifest_path));
-        if (added->inherits) {
-            set_inherited(&entry, &owner->numbers);
-        }
         inline_list_put(list, &entry);
     }
     return OK;
@@ -129,7 +106,9 @@ status inline_list_decode(arena *memory, const table_metadata *table,
     }
     inline_list *list = inline_list_draft(memory, start);
     list->snapshot_id = owner->numbers.id;
-    list->serial = table->last_list_serial + stored->serial_step;
+    list->serial = stored->serial_step == 0
+                       ? inline_list_next_serial(table->last_list_serial, &owner->numbers)
+                       : table->last_list_serial + stored->serial_step;
     list->format_version =
         stored->format_version == 0 ? table->format_version : stored->format_version;
     REQUIRE(list->serial > table->last_list_serial && list->format_version >= 1 &&

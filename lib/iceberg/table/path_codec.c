@@ -24,6 +24,17 @@ const char *path_spell(arena *memory, path_habit habit, uint32_t number, uuid id
                         text.text);
 }
 
+/* A name means one content. The snapshot's id is random for each attempt at a commit, and the other
+ * numbers tell apart the bases that one attempt could be made on. The label is part of the format.
+ */
+const char *path_of_server_list(arena *memory, const char *folder, const snapshot_numbers *owner) {
+    const char *label = arena_printf(memory, "list %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64,
+                                     owner->id, owner->parent_id, owner->sequence_number,
+                                     owner->has_first_row ? owner->first_row_id : -1);
+    return path_spell(memory, (path_habit){folder, PATH_MANIFEST_LIST, owner->id}, 1,
+                      uuid_derive((uuid){0}, slice_of_text(label)));
+}
+
 /* What the name's number and UUID would be if it followed the pattern. */
 static bool guess_parts(path_habit habit, const char *name, uint32_t *number, uuid *id) {
     const char *id_at = name;

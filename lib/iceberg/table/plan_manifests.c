@@ -4,10 +4,6 @@
 #include "lib/iceberg/table/planner.h"
 #include "lib/proto/proto.h"
 
-/* Serials follow the clock, leaving this much room in each millisecond. They then keep rising even
- * when a table is read back from a metadata.json, which has none. */
-enum { SERIALS_PER_MS = 1024 };
-
 /* The snapshot being built. */
 typedef struct {
     planner *work;
@@ -106,20 +102,6 @@ static status pick_numbers(building *next) {
         .has_added_rows = has_row_ids,
     };
     return OK;
-}
-
-/* A name means one content, so it depends on all that a retry on another base could change. */
-static const char *pick_path(const building *next) {
-    arena *memory = next->work->memory;
-    const table_metadata *table = next->work->table;
-    const snapshot_numbers *numbers = &next->numbers;
-    const char *label = arena_printf(memory, "list %d %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64,
-                                     table->format_version, numbers->id, numbers->parent_id,
-                                     numbers->sequence_number, numbers->first_row_id);
-    path_habit habit = {arena_printf(memory, "%s/", table_metadata_folder(memory, table)),
-                        PATH_MANIFEST_LIST, numbers->id};
-    return path_spell(memory, habit, 1,
-                      uuid_derive(next->work->context->seed, slice_of_text(label)));
 }
 
 static status read_list_file(const planner *work, const char *path, slice *avro) {
@@ -230,20 +212,24 @@ static status build_list(building *next, live_counts *before) {
     next->list->format_version = work->table->format_version;
     TRY(next->parent != NULL && start == NULL ? import_parent(next) : OK);
     *before = next->list->live;
-    manifest_list added = {0};
     TRY(remove_manifests(next));
-    TRY(add_manifests(next, &added));
-    /* Entries from a file or from an older format may lack row ids too. */
-    bool only_added = start != NULL && start->format_version == work->table->format_version;
-    return inherit(next, only_added ? added : inline_list_entries(work->memory, next->list));
+    /* Entries from a file or from an older format may lack row ids too. They get theirs last, so
+     * that new rows are numbered in the caller's order wherever the parent's list was. */
+    bool is_complete = start != NULL && start->format_version == work->table->format_version;
+    manifest_list carried =
+        is_complete ? (manifest_list){0} : inline_list_entries(work->memory, next->list);
+    manifest_list heirs = {0};
+    TRY(add_manifests(next, &heirs));
+    for (size_t i = 0; i < carried.count; i++) {
+        ARENA_PUSH(work->memory, heirs.items, heirs.count, carried.items[i]);
+    }
+    return inherit(next, heirs);
 }
 
 static status keep_inline(const building *next) {
     planner *work = next->work;
     const table_metadata *table = work->table;
-    uint64_t by_clock =
-        (uint64_t)MIN(MAX(work->now_ms, 0), INT64_MAX / SERIALS_PER_MS) * SERIALS_PER_MS;
-    next->list->serial = MAX(table->last_list_serial + 1, by_clock);
+    next->list->serial = inline_list_next_serial(table->last_list_serial, &next->numbers);
     return EMIT(work, ADD_LIST,
                 .add_list =
                     inline_list_encode(work->memory, table, tree_last(table->lists_by_serial),
@@ -283,9 +269,11 @@ status plan_commit_manifests(planner *work, const ApiTableUpdate *update) {
     TRY(pick_numbers(&next));
     TRY(build_list(&next, &before));
 
+    const char *folder =
+        arena_printf(work->memory, "%s/", table_metadata_folder(work->memory, work->table));
     snapshot_draft draft = {
         next.numbers, manifest_summary(work->memory, &given, next.parent, before, next.list->live),
-        pick_path(&next), NULL};
+        path_of_server_list(work->memory, folder, &next.numbers), NULL};
     TRY(plan_snapshot(work, &draft));
     TRY(work->context->inline_lists ? keep_inline(&next)
                                     : return_as_file(&next, draft.manifest_list));

@@ -128,14 +128,25 @@ static snapshot_numbers decode_numbers(const snapshot *last, const StoredSnapsho
     return out;
 }
 
+static void encode_list(arena *memory, path_habit habit, const snapshot_draft *draft,
+                        StoredSnapshotDelta *out) {
+    if (text_equal(draft->manifest_list,
+                   path_of_server_list(memory, habit.folder, &draft->numbers))) {
+        out->list_case = STORED_SNAPSHOT_DELTA__LIST_SERVER_NAMED_LIST;
+        out->server_named_list = true;
+    } else {
+        out->list_case = STORED_SNAPSHOT_DELTA__LIST_MANIFEST_LIST;
+        out->manifest_list = path_encode(memory, habit, draft->manifest_list);
+    }
+}
+
 StoredSnapshotDelta *snapshot_encode(arena *memory, const table_metadata *table,
                                      const snapshot *last, const snapshot_draft *draft) {
     SCOPED(arena_release) arena scratch = {0};
     StoredSnapshotDelta stored = STORED_SNAPSHOT_DELTA__INIT;
     encode_numbers(last, &draft->numbers, &stored);
     if (!text_is_empty(draft->manifest_list)) {
-        stored.manifest_list = path_encode(&scratch, list_habit(&scratch, table, last, stored.id),
-                                           draft->manifest_list);
+        encode_list(&scratch, list_habit(&scratch, table, last, stored.id), draft, &stored);
     }
     stored.summary = encode_summary(&scratch, table, last, draft);
     stored.extras = draft->extras;
@@ -147,9 +158,11 @@ status snapshot_decode(arena *memory, const table_metadata *table,
     const snapshot *last = tree_last(table->snapshots);
     *out = (snapshot_draft){
         .numbers = decode_numbers(last, stored), .manifest_list = "", .extras = stored->extras};
-    if (stored->manifest_list != NULL) {
-        TRY(path_decode(memory, list_habit(memory, table, last, stored->id), stored->manifest_list,
-                        &out->manifest_list));
+    path_habit habit = list_habit(memory, table, last, stored->id);
+    if (stored->list_case == STORED_SNAPSHOT_DELTA__LIST_SERVER_NAMED_LIST) {
+        out->manifest_list = path_of_server_list(memory, habit.folder, &out->numbers);
+    } else if (stored->list_case == STORED_SNAPSHOT_DELTA__LIST_MANIFEST_LIST) {
+        TRY(path_decode(memory, habit, stored->manifest_list, &out->manifest_list));
     }
     return decode_summary(memory, table, stored->summary, out);
 }
