@@ -131,13 +131,7 @@ static status write_list(void *context, size_t index) {
     return store_ensure_file(round->source.access, list->path, buffer_slice(&avro));
 }
 
-static status write_files(derived_files *known, derived_source source, arena *memory) {
-    const relation *version = source.version;
-    bool exists = false;
-    TRY(store_exists(source.access, version->metadata_location, &exists));
-    if (exists) {
-        return OK;
-    }
+static status write_lists(derived_files *known, derived_source source, arena *memory) {
     table_inline_list_set lists = pending_lists(known, source, memory);
     for (size_t done = 0; done < lists.count;) {
         size_t count = MIN(lists.count - done, LISTS_PER_ROUND);
@@ -145,19 +139,37 @@ static status write_files(derived_files *known, derived_source source, arena *me
         done += count;
         advance(known, source, "", &lists.items[done - 1]);
     }
-    return derived_write_metadata(source.access, version->metadata_location, version->metadata);
+    return OK;
 }
 
-status derived_ensure(derived_files *known, derived_source source) {
+static status ensure(derived_files *known, derived_source source, bool only_lists) {
     if (derived_exist(known, source)) {
         return OK;
     }
     SCOPED(buffer_release) buffer key = key_of(source.access, source.entry_id);
     SCOPED(arena_release) arena turn = {0};
     TRY(turns_take(&known->writers, source.access->call, buffer_slice(&key), &turn));
-    if (!derived_exist(known, source)) {
-        TRY(write_files(known, source, &turn));
-        derived_note(known, source);
+    if (derived_exist(known, source)) {
+        return OK;
     }
+    const relation *version = source.version;
+    bool exists = false;
+    TRY(store_exists(source.access, version->metadata_location, &exists));
+    if (!exists) {
+        TRY(write_lists(known, source, &turn));
+        if (only_lists) {
+            return OK;
+        }
+        TRY(derived_write_metadata(source.access, version->metadata_location, version->metadata));
+    }
+    derived_note(known, source);
     return OK;
+}
+
+status derived_ensure(derived_files *known, derived_source source) {
+    return ensure(known, source, false);
+}
+
+status derived_ensure_lists(derived_files *known, derived_source source) {
+    return ensure(known, source, true);
 }
