@@ -1,5 +1,6 @@
 #include "lib/iceberg/table/replay.h"
 
+#include "lib/iceberg/metadata_file.h"
 #include "lib/iceberg/table/inline_list.h"
 #include "lib/iceberg/table/partitioning.h"
 #include "lib/proto/proto.h"
@@ -211,6 +212,7 @@ static status assign(target on, const StoredMetadataChange *change) {
         table_set_text(&table->location, change->set_location);
         return OK;
     case CHANGE_CASE(SET_OTHER_JSON):
+        TRY(metadata_check_other_members(change->set_other_json));
         table_set_text(&table->other_json, change->set_other_json);
         return OK;
     case CHANGE_CASE(SET_STATISTICS):

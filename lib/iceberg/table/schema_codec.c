@@ -39,12 +39,24 @@ static void append_fields(ApiSchema *to, const ApiSchema *from, size_t first, si
     }
 }
 
+/* Rendering copies it out unread. */
+static status check_default(arena *memory, const char *json) {
+    return text_is_empty(json)
+               ? OK
+               : status_as(REASON_STORE_DAMAGED,
+                           json_parse_value(memory, slice_of_text(json), &(json_t *){NULL}));
+}
+
 status schema_decode(arena *memory, const definition *last, const StoredSchemaDelta *stored,
                      ApiSchema *out) {
     const ApiSchema *old = schema_or_empty(last);
     size_t shared = (size_t)stored->shared_before + stored->shared_after;
     REQUIRE(stored->schema != NULL && shared <= old->n_fields, STORE_DAMAGED,
             "a schema does not fit the one before it");
+    for (size_t i = 0; i < stored->schema->n_fields; i++) {
+        TRY(check_default(memory, stored->schema->fields[i]->initial_default));
+        TRY(check_default(memory, stored->schema->fields[i]->write_default));
+    }
     *out = *stored->schema;
     out->fields = ARENA_ARRAY(memory, ApiSchemaField *, shared + stored->schema->n_fields);
     out->n_fields = 0;

@@ -1,3 +1,4 @@
+#include "lib/iceberg/metadata_file.h"
 #include "lib/iceberg/table/codec.h"
 #include "lib/proto/proto.h"
 
@@ -158,6 +159,7 @@ status snapshot_decode(arena *memory, const table_metadata *table,
     const snapshot *last = tree_last(table->snapshots);
     *out = (snapshot_draft){
         .numbers = decode_numbers(last, stored), .manifest_list = "", .extras = stored->extras};
+    TRY(stored->extras == NULL ? OK : metadata_check_other_members(stored->extras->other_json));
     path_habit habit = list_habit(memory, table, last, stored->id);
     if (stored->list_case == STORED_SNAPSHOT_DELTA__LIST_SERVER_NAMED_LIST) {
         out->manifest_list = path_of_server_list(memory, habit.folder, &out->numbers);
