@@ -12,6 +12,7 @@ typedef struct {
     const char *payload_sha256; /* Lower-case hex. */
     size_t payload_size;
     bool is_listing;
+    bool for_client; /* An engine will send it, and the catalog has checked what it reaches. */
 } storage_request;
 
 typedef struct {

@@ -92,6 +92,7 @@ status cloud_sign(cloud_client *cloud, const call *caller, arena *memory, const 
     }
     in->payload_size = request->payload_size;
     in->is_listing = request->is_listing;
+    in->for_client = request->for_client;
     in->method = request->method;
     in->location = location_format(memory, request->place);
     PROTO_SET_MAP(memory, in, query, request->query);
