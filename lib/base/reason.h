@@ -33,6 +33,9 @@ typedef enum {
     X(NAMESPACE_NOT_FOUND, NOT_FOUND)          \
     X(TABLE_NOT_FOUND, NOT_FOUND)              \
     X(VIEW_NOT_FOUND, NOT_FOUND)               \
+    X(FILESET_NOT_FOUND, NOT_FOUND)            \
+    X(MODEL_NOT_FOUND, NOT_FOUND)              \
+    X(MODEL_VERSION_NOT_FOUND, NOT_FOUND)      \
     X(FILE_NOT_FOUND, NOT_FOUND)               \
     X(SERVICE_NOT_FOUND, NOT_FOUND)            \
     X(ALREADY_EXISTS, ALREADY_EXISTS)          \

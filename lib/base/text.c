@@ -68,6 +68,27 @@ text_list text_split(arena *memory, const char *text, char separator) {
     return pieces;
 }
 
+text_list text_split_list(arena *memory, const char *text) {
+    text_list pieces = text_split(memory, text, ',');
+    text_list items = {0};
+    for (size_t i = 0; i < pieces.count; i++) {
+        const char *item = text_trim(memory, pieces.items[i]);
+        if (item[0] != '\0') {
+            ARENA_PUSH(memory, items.items, items.count, item);
+        }
+    }
+    return items;
+}
+
+bool text_list_has(text_list all, const char *text) {
+    for (size_t i = 0; i < all.count; i++) {
+        if (text_equal(all.items[i], text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *text_join(arena *memory, text_list pieces, const char *separator) {
     buffer joined = {0};
     for (size_t i = 0; i < pieces.count; i++) {

@@ -33,6 +33,9 @@ bool text_has_control(const char *text);
 const char *text_trim(arena *memory, const char *text);
 /* Every piece, empty ones too. "" has none. */
 text_list text_split(arena *memory, const char *text, char separator);
+/* The items of a list with commas between, as people type one: trimmed, and with no empty ones. */
+text_list text_split_list(arena *memory, const char *text);
+bool text_list_has(text_list all, const char *text);
 const char *text_join(arena *memory, text_list pieces, const char *separator);
 
 /* Both allow white space around the value; `true` and `false` are read in any case. */

@@ -1,8 +1,9 @@
 #include "lib/state/directory.h"
 
 #include "lib/proto/proto.h"
+#include "lib/state/occupancy.h"
 
-static name_group group_of(StoredEntry__KindCase kind) {
+name_group name_group_of(StoredEntry__KindCase kind) {
     switch (kind) {
     case STORED_ENTRY__KIND_METALAKE:
         return GROUP_METALAKES;
@@ -11,6 +12,12 @@ static name_group group_of(StoredEntry__KindCase kind) {
     case STORED_ENTRY__KIND_TABLE:
     case STORED_ENTRY__KIND_VIEW:
         return GROUP_RELATIONS;
+    case STORED_ENTRY__KIND_FILESET:
+        return GROUP_FILESETS;
+    case STORED_ENTRY__KIND_MODEL:
+        return GROUP_MODELS;
+    case STORED_ENTRY__KIND_MODEL_VERSION:
+        return GROUP_MODEL_VERSIONS;
     default:
         return GROUP_CATALOGS;
     }
@@ -25,16 +32,18 @@ static buffer name_key(uint64_t parent_id, name_group group, const char *name) {
 }
 
 static buffer name_key_of(const StoredEntry *entry) {
-    return name_key(entry->parent_id, group_of(entry->kind_case), entry->name);
+    return name_key(entry->parent_id, name_group_of(entry->kind_case), entry->name);
 }
 
 directory directory_copy(const directory *original) {
-    return (directory){tree_copy(original->by_id), tree_copy(original->by_name), original->next_id};
+    return (directory){tree_copy(original->by_id), tree_copy(original->by_name),
+                       tree_copy(original->by_location), original->next_id};
 }
 
 void directory_release(directory *entries) {
     tree_release(&entries->by_id);
     tree_release(&entries->by_name);
+    tree_release(&entries->by_location);
 }
 
 const StoredEntry *directory_get(const directory *entries, uint64_t id) {
@@ -65,7 +74,7 @@ text_list directory_path(arena *memory, const directory *entries, const StoredEn
 
 directory_walk directory_children(const directory *entries, uint64_t parent_id,
                                   StoredEntry__KindCase kind, const char *after) {
-    SCOPED(buffer_release) buffer first = name_key(parent_id, group_of(kind), after);
+    SCOPED(buffer_release) buffer first = name_key(parent_id, name_group_of(kind), after);
     buffer_append_byte(&first, 0);
     return (directory_walk){tree_seek(entries->by_name, buffer_slice(&first)), parent_id, kind};
 }
@@ -74,7 +83,7 @@ const StoredEntry *directory_next(directory_walk *walk) {
     while (tree_next(&walk->cursor)) {
         const StoredEntry *entry = walk->cursor.value;
         if (entry->parent_id != walk->parent_id ||
-            group_of(entry->kind_case) != group_of(walk->kind)) {
+            name_group_of(entry->kind_case) != name_group_of(walk->kind)) {
             break;
         }
         if (entry->kind_case == walk->kind) {
@@ -96,9 +105,10 @@ static status check_ancestry(const directory *entries, const StoredEntry *entry)
     return OK;
 }
 
-static void remove_name(directory *entries, const StoredEntry *entry) {
+static void unindex(directory *entries, const StoredEntry *entry) {
     SCOPED(buffer_release) buffer key = name_key_of(entry);
     tree_remove(&entries->by_name, buffer_slice(&key));
+    occupancy_remove(&entries->by_location, entry);
 }
 
 static status insert(directory *entries, const StoredEntry *entry) {
@@ -113,11 +123,12 @@ static status insert(directory *entries, const StoredEntry *entry) {
     if (old != NULL) {
         REQUIRE(old->kind_case == entry->kind_case, STORE_DAMAGED,
                 "entry %" PRIu64 " changes its kind", entry->id);
-        remove_name(entries, old);
+        unindex(entries, old);
     }
     SCOPED(shared_release) const StoredEntry *kept = PROTO_SHARE(entry);
     tree_put(&entries->by_id, TREE_KEY(entry->id), kept);
     tree_put(&entries->by_name, buffer_slice(&key), kept);
+    occupancy_add(&entries->by_location, kept);
     entries->next_id = MAX(entries->next_id, entry->id + 1);
     return OK;
 }
@@ -133,7 +144,7 @@ status directory_remove(directory *entries, uint64_t id) {
     const StoredEntry *entry = directory_get(entries, id);
     REQUIRE(entry != NULL && !directory_has_children(entries, id), STORE_DAMAGED,
             "entry %" PRIu64 " is removed, but is absent or has children", id);
-    remove_name(entries, entry);
+    unindex(entries, entry);
     tree_remove(&entries->by_id, TREE_KEY(id));
     return OK;
 }

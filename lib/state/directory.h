@@ -11,11 +11,22 @@ enum { NO_PARENT = 0, CATALOG_ENTRY_ID = 1 };
 #define DEFAULT_CATALOG "main"
 
 /* Siblings may share a name only if they are in different groups. */
-typedef enum { GROUP_METALAKES, GROUP_CATALOGS, GROUP_NAMESPACES, GROUP_RELATIONS } name_group;
+typedef enum {
+    GROUP_METALAKES,
+    GROUP_CATALOGS,
+    GROUP_NAMESPACES,
+    GROUP_RELATIONS,
+    GROUP_FILESETS,
+    GROUP_MODELS,
+    GROUP_MODEL_VERSIONS
+} name_group;
+
+name_group name_group_of(StoredEntry__KindCase kind);
 
 typedef struct {
     tree by_id;
     tree by_name;
+    tree by_location; /* See occupancy.h. */
     uint64_t next_id;
 } directory;
 

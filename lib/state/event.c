@@ -12,6 +12,12 @@ static ApiObjectType type_of(const StoredEntry *entry) {
         return API_OBJECT_TYPE__OBJECT_TYPE_TABLE;
     case STORED_ENTRY__KIND_VIEW:
         return API_OBJECT_TYPE__OBJECT_TYPE_VIEW;
+    case STORED_ENTRY__KIND_FILESET:
+        return API_OBJECT_TYPE__OBJECT_TYPE_FILESET;
+    case STORED_ENTRY__KIND_MODEL:
+        return API_OBJECT_TYPE__OBJECT_TYPE_MODEL;
+    case STORED_ENTRY__KIND_MODEL_VERSION:
+        return API_OBJECT_TYPE__OBJECT_TYPE_MODEL_VERSION;
     default:
         return API_OBJECT_TYPE__OBJECT_TYPE_UNSPECIFIED;
     }

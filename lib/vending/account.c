@@ -56,15 +56,12 @@ static status match_prefixes(arena *memory, properties catalog, const char *name
             "The account `%s` needs the property `%s`: the prefixes that it serves, with commas "
             "between",
             name, key);
-    text_list items = text_split(memory, typed, ',');
+    text_list items = text_split_list(memory, typed);
     *longest = 0;
     for (size_t i = 0; i < items.count; i++) {
-        const char *item = text_trim(memory, items.items[i]);
         location prefix;
-        if (item[0] == '\0') {
-            continue;
-        }
-        TRY(status_wrap(location_parse(memory, item, &prefix), "Invalid property `%s`", key));
+        TRY(status_wrap(location_parse(memory, items.items[i], &prefix), "Invalid property `%s`",
+                        key));
         if (location_contains(prefix, place)) {
             *longest = MAX(*longest, strlen(prefix.path) + 1);
         }

@@ -117,8 +117,8 @@ status cloud_sealing_key(cloud_client *cloud, const call *caller, sealing_public
     return OK;
 }
 
-status cloud_vend(cloud_client *cloud, const call *caller, arena *memory,
-                  const account_scope *scope, vended_credential *out) {
+static status vend(void *cloud, const call *caller, arena *memory, const account_scope *scope,
+                   vended_credential *out) {
     rpc_channel *vendor = NULL;
     TRY(find_vendor(cloud, &vendor));
     ApiVendCredentialRequest *in = PROTO_NEW(memory, ApiVendCredentialRequest);
@@ -140,6 +140,10 @@ status cloud_vend(cloud_client *cloud, const call *caller, arena *memory,
         .expires_at_ms = credential->expires_at_ms,
     };
     return OK;
+}
+
+vending_source vending_through(cloud_client *cloud) {
+    return (vending_source){vend, cloud};
 }
 
 /* True for one caller when a renewal is due. The others go on with what there is. */

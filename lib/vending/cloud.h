@@ -22,8 +22,3 @@ MUST_USE bool cloud_store_config(cloud_client *cloud, const call *caller, arena 
 void cloud_drop_store_config(cloud_client *cloud);
 
 MUST_USE status cloud_sealing_key(cloud_client *cloud, const call *caller, sealing_public_key *out);
-
-/* Leaves `refresh_key` unset, and `type` too if none of the account's providers serves the scope.
- */
-MUST_USE status cloud_vend(cloud_client *cloud, const call *caller, arena *memory,
-                           const account_scope *scope, vended_credential *out);

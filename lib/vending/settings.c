@@ -79,12 +79,12 @@ static status add_provider(arena *memory, const char *item, vending_settings *ou
 
 static status read_providers(arena *memory, properties catalog, vending_settings *out) {
     const char *typed = settings_get(memory, catalog, PROVIDERS_KEY);
-    text_list items = text_split(memory, typed == NULL ? "" : typed, ',');
+    text_list items = text_split_list(memory, typed == NULL ? "" : typed);
     for (size_t i = 0; i < items.count; i++) {
-        const char *item = text_trim(memory, items.items[i]);
+        const char *item = items.items[i];
         if (text_equal_ignoring_case(item, "none")) {
             out->vending_is_off = true;
-        } else if (item[0] != '\0') {
+        } else {
             TRY(add_provider(memory, item, out));
         }
     }

@@ -1,7 +1,5 @@
 #include "lib/vending/vending.h"
 
-#include "lib/vending/cloud.h"
-
 /* The bound in vendor.options. */
 enum { SCOPE_LOCATIONS_MAX = 8 };
 
@@ -84,9 +82,9 @@ status vending_check_scope(properties catalog, text_list locations) {
     return one_group(&scratch, &scope, &(group){0}, &(const char *){NULL});
 }
 
-static status vend(cloud_client *cloud, const call *caller, arena *memory, const group *locations,
+static status vend(vending_source source, const call *caller, arena *memory, const group *locations,
                    vended_credential *out) {
-    status vended = cloud_vend(cloud, caller, memory, &locations->scope, out);
+    status vended = source.vend(source.context, caller, memory, &locations->scope, out);
     if (vended.reason == REASON_SERVICE_UNAVAILABLE || vended.reason == REASON_MISCONFIGURED) {
         return status_as(REASON_CREDENTIALS_UNAVAILABLE, vended);
     }
@@ -96,13 +94,13 @@ static status vend(cloud_client *cloud, const call *caller, arena *memory, const
     return OK;
 }
 
-status vending_get_credential(cloud_client *cloud, const call *caller, arena *memory,
+status vending_get_credential(vending_source source, const call *caller, arena *memory,
                               const vending_scope *scope, vended_credential *out) {
     *out = (vended_credential){0};
     group all;
     const char *wanting = NULL;
     TRY(one_group(memory, scope, &all, &wanting));
-    TRY(is_claimed(&all) ? vend(cloud, caller, memory, &all, out) : OK);
+    TRY(is_claimed(&all) ? vend(source, caller, memory, &all, out) : OK);
     REQUIRE(out->type != NULL || wanting == NULL, CREDENTIALS_UNAVAILABLE,
             "No credential provider of this catalog serves `%s`. Add one for `%.*s` to its "
             "property `" PROVIDERS_KEY "`, or set `" PROVIDERS_KEY
@@ -111,7 +109,7 @@ status vending_get_credential(cloud_client *cloud, const call *caller, arena *me
     return OK;
 }
 
-status vending_get_credentials(cloud_client *cloud, const call *caller, arena *memory,
+status vending_get_credentials(vending_source source, const call *caller, arena *memory,
                                const vending_scope *scope, vended_credentials *out) {
     group *groups = NULL;
     size_t count = 0;
@@ -132,7 +130,7 @@ status vending_get_credentials(cloud_client *cloud, const call *caller, arena *m
     *out = (vended_credentials){0};
     for (size_t i = 0; i < count; i++) {
         vended_credential made = {0};
-        TRY(vend(cloud, caller, memory, &groups[i], &made));
+        TRY(vend(source, caller, memory, &groups[i], &made));
         if (made.type != NULL) {
             ARENA_PUSH(memory, out->items, out->count, made);
         }

@@ -38,13 +38,24 @@ typedef struct {
     const char *refresh_key;
 } vended_credential;
 
+/* Who mints for one account: the vendor over gRPC or, within the vendor, its own core. `vend`
+ * leaves `refresh_key` unset, and `type` too if none of the account's providers serves the scope.
+ */
+typedef struct {
+    status (*vend)(void *context, const call *caller, arena *memory, const account_scope *scope,
+                   vended_credential *out);
+    void *context;
+} vending_source;
+
+vending_source vending_through(cloud_client *cloud);
+
 /* INVALID_ARGUMENT if the catalog vends for these locations and one credential can't cover them. */
 MUST_USE status vending_check_scope(properties catalog, text_list locations);
 
 /* One credential for the whole scope. There is none, and the vendor is not called, for a scheme
  * that takes none or with `credential-providers=none`. A scheme that no provider claims, or a
  * provider that fails, is CREDENTIALS_UNAVAILABLE. */
-MUST_USE status vending_get_credential(cloud_client *cloud, const call *caller, arena *memory,
+MUST_USE status vending_get_credential(vending_source source, const call *caller, arena *memory,
                                        const vending_scope *scope, vended_credential *out);
 
 typedef struct {
@@ -53,7 +64,7 @@ typedef struct {
 } vended_credentials;
 
 /* As few credentials as cover the scope's locations, but for those that no provider claims. */
-MUST_USE status vending_get_credentials(cloud_client *cloud, const call *caller, arena *memory,
+MUST_USE status vending_get_credentials(vending_source source, const call *caller, arena *memory,
                                         const vending_scope *scope, vended_credentials *out);
 
 /* FileIO settings that are no secret and that a client needs for this location, with or without a

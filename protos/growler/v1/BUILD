@@ -25,8 +25,13 @@ c_proto_library(
 )
 
 c_proto_library(
-    name = "change",
+    name = "asset",
     deps = [":objects"],
+)
+
+c_proto_library(
+    name = "change",
+    deps = [":asset"],
 )
 
 c_proto_library(name = "event")
@@ -39,7 +44,10 @@ c_proto_library(
     ],
 )
 
-c_proto_library(name = "maintenance")
+c_proto_library(
+    name = "maintenance",
+    deps = [":catalog"],
+)
 
 c_proto_library(name = "compactor")
 

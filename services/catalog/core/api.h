@@ -73,9 +73,11 @@ typedef struct {
     bool metadata;
     bool files;      /* The reply will name derived files, so they must exist first. */
     bool credential; /* Vend one. A creation is refused if that fails. */
+    bool read_only;  /* Even if the caller may write. */
 } reply_needs;
 
 typedef struct {
+    text_list locations;
     properties config;            /* FileIO settings that are no secret. */
     vended_credential credential; /* Its type is NULL if there is none. */
 } storage_access;
@@ -87,6 +89,7 @@ typedef struct {
     const table_metadata *table;
     const ApiViewMetadata *view;
     storage_access access; /* For a table. */
+    const ApiAudit *audit; /* From a load only. */
 } loaded_relation;
 
 MUST_USE status relation_load(core_request request, const char *catalog, relation_kind kind,
@@ -97,6 +100,41 @@ MUST_USE status table_stage(core_request request, const char *catalog, const Api
                             reply_needs needs, loaded_relation *out);
 
 /* Committing. */
+
+/* A credential for a staged table, whose client says where it is. Once the table exists, its own.
+ */
+MUST_USE status table_staged_access(core_request request, const char *catalog,
+                                    const ApiIdentifier *name, text_list locations,
+                                    storage_access *out);
+
+MUST_USE status fileset_get(core_request request, const char *catalog, const ApiIdentifier *name,
+                            ApiFileset **out);
+MUST_USE status fileset_list(core_request request, const char *catalog, text_list levels,
+                             page_request page, name_page *out);
+MUST_USE status model_get(core_request request, const char *catalog, const ApiIdentifier *name,
+                          ApiModel **out);
+MUST_USE status model_list(core_request request, const char *catalog, text_list levels,
+                           page_request page, name_page *out);
+MUST_USE status model_version_get(core_request request, const char *catalog,
+                                  const ApiModelVersionName *name, ApiModelVersion **out);
+MUST_USE status model_version_list(core_request request, const char *catalog,
+                                   const ApiIdentifier *model, page_request page,
+                                   ApiListModelVersionsResponse *out);
+
+/* The name that Gravitino gives an unnamed location or URI. */
+#define UNNAMED_LOCATION "unknown"
+#define DEFAULT_LOCATION_KEY "default-location-name"
+
+/* What the caller may reach of an object's files. */
+MUST_USE status object_scope(core_request request, const ApiGetStorageAccessRequest *in,
+                             vending_scope *out);
+
+typedef struct {
+    storage_access *items;
+    size_t count;
+} storage_access_list;
+MUST_USE status object_access(core_request request, const ApiGetStorageAccessRequest *in,
+                              storage_access_list *out);
 
 typedef struct {
     const char *request_id; /* The idempotency key. Empty or NULL for none. */
@@ -109,6 +147,9 @@ typedef struct {
     loaded_relation relation;
     ApiNamespace *namespace;
     text_list missing_keys; /* Properties that were to be removed from it, and were not there. */
+    ApiFileset *fileset;
+    ApiModel *model;
+    ApiModelVersion *model_version;
 } change_result;
 
 typedef struct {

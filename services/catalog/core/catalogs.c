@@ -3,6 +3,7 @@
 #include "lib/base/log.h"
 #include "lib/store/layout.h"
 #include "services/catalog/core/locations.h"
+#include "services/catalog/core/placement.h"
 #include "services/catalog/core/registry.h"
 
 StoredEntry *catalog_own_entry(arena *memory, const char *comment, properties settings) {
@@ -24,6 +25,28 @@ StoredEntry *catalog_name_entry(arena *memory, const StoredEntry *metalake, cons
     return entry;
 }
 
+/* Scripts written for Gravitino name a database, which is harmless. */
+static text_list warnings_about(arena *memory, properties settings) {
+    static const char *const unused[] = {"catalog-backend", "uri"};
+    text_list warnings = {0};
+    for (size_t i = 0; i < COUNT_OF(unused); i++) {
+        if (properties_get(settings, unused[i]) != NULL) {
+            ARENA_PUSH(memory, warnings.items, warnings.count,
+                       arena_printf(memory,
+                                    "`%s` has no effect: no such backend is used, and the "
+                                    "catalog's state is in Growler's store",
+                                    unused[i]));
+        }
+    }
+    return warnings;
+}
+
+static void log_warnings(const ApiCatalog *catalog) {
+    for (size_t i = 0; i < catalog->n_warnings; i++) {
+        log_warning("catalog %s.%s: %s", catalog->metalake, catalog->name, catalog->warnings[i]);
+    }
+}
+
 static ApiCatalog *describe(const open_catalog *catalog, const state *current) {
     arena *memory = catalog->request.memory;
     const StoredEntry *own = directory_get(&current->entries, CATALOG_ENTRY_ID);
@@ -36,8 +59,11 @@ static ApiCatalog *describe(const open_catalog *catalog, const state *current) {
                   vending_public_properties(memory, PROTO_MAP(memory, own, properties)));
     shown->warehouse = catalog_warehouse(catalog, current, memory);
     shown->position = current->position;
-    shown->create_time_ms = own->create_time_ms;
-    shown->update_time_ms = own->update_time_ms;
+    shown->audit = entry_audit(memory, own);
+    shown->type = text_is_empty(own->catalog->type) ? "relational" : own->catalog->type;
+    shown->provider = own->catalog->provider;
+    text_list warnings = warnings_about(memory, PROTO_MAP(memory, own, properties));
+    PROTO_SET_TEXTS(shown, warnings, warnings);
     return shown;
 }
 
@@ -67,6 +93,7 @@ static status prepare_properties(core_request request, const char *catalog_uuid,
                                  properties previous, properties next, properties *out) {
     TRY(settings_check(next));
     TRY(vending_check_properties(next));
+    TRY(check_allowed_locations(next));
     const char *warehouse = properties_get(next, "warehouse");
     if (warehouse != NULL) {
         TRY(status_wrap(check_metadata_folder(request.core, warehouse), "`warehouse`"));
@@ -112,8 +139,10 @@ static status write_root_and_name(core_request request, creation *wanted, uuid i
     properties sealed;
     TRY(prepare_properties(request, uuid_format(wanted->id).text, (properties){0},
                            PROTO_MAP(request.memory, in, properties), &sealed));
-    TRY(catalog_write_root(request, wanted->id, incarnation,
-                           catalog_own_entry(request.memory, in->comment, sealed)));
+    StoredEntry *own = catalog_own_entry(request.memory, in->comment, sealed);
+    own->catalog->type = in->type;
+    own->catalog->provider = in->provider;
+    TRY(catalog_write_root(request, wanted->id, incarnation, own));
     status named =
         journal_commit(journals_registry(request.core->journals), request.call,
                        (commit_order){.build = build_name, .context = wanted, .key = key},
@@ -152,7 +181,9 @@ status catalog_create(core_request request, const ApiCreateCatalogRequest *in, A
         return TAKE(existing);
     }
     TRY(write_root_and_name(request, &wanted, incarnation, key));
-    return after_commit(catalog_get(request, name, out));
+    TRY(after_commit(catalog_get(request, name, out)));
+    log_warnings(*out);
+    return OK;
 }
 
 typedef struct {
@@ -195,6 +226,7 @@ static status try_update(open_catalog *catalog, const ApiUpdateCatalogRequest *i
                        (commit_order){.build = build_update, .context = &wanted, .key = key},
                        request.memory, &receipt));
     *out = describe(catalog, receipt.state);
+    log_warnings(*out);
     return OK;
 }
 

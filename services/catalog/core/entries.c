@@ -18,7 +18,7 @@ status check_plain_name(const char *what, const char *name) {
     return OK;
 }
 
-static status check_name(const char *what, const char *name) {
+status check_name(const char *what, const char *name) {
     REQUIRE(!text_is_empty(name), INVALID_ARGUMENT, "Invalid %s: it is empty", what);
     REQUIRE(strlen(name) <= NAME_BYTES_MAX, LIMIT_EXCEEDED,
             "Invalid %s: it is longer than the limit of %d bytes", what, NAME_BYTES_MAX);
@@ -56,23 +56,32 @@ const char *display_relation(arena *memory, const ApiIdentifier *name) {
                         name->n_namespace_ == 0 ? "" : ".", name->name);
 }
 
-const char *relation_title(relation_kind kind) {
-    return kind == RELATION_TABLE ? "Table" : "View";
+static const struct {
+    const char *title;
+    reason not_found;
+} kinds[] = {
+    [STORED_ENTRY__KIND_TABLE] = {"Table", REASON_TABLE_NOT_FOUND},
+    [STORED_ENTRY__KIND_VIEW] = {"View", REASON_VIEW_NOT_FOUND},
+    [STORED_ENTRY__KIND_FILESET] = {"Fileset", REASON_FILESET_NOT_FOUND},
+    [STORED_ENTRY__KIND_MODEL] = {"Model", REASON_MODEL_NOT_FOUND},
+    [STORED_ENTRY__KIND_MODEL_VERSION] = {"Model version", REASON_MODEL_VERSION_NOT_FOUND},
+};
+
+const char *kind_title(StoredEntry__KindCase kind) {
+    return kinds[kind].title;
 }
 
 StoredEntry__KindCase relation_entry_kind(relation_kind kind) {
     return kind == RELATION_TABLE ? STORED_ENTRY__KIND_TABLE : STORED_ENTRY__KIND_VIEW;
 }
 
-text_list entry_locations(const StoredEntry *entry) {
-    switch (entry->kind_case) {
-    case STORED_ENTRY__KIND_TABLE:
-        return PROTO_TEXTS(entry->table, locations);
-    case STORED_ENTRY__KIND_VIEW:
-        return PROTO_TEXTS(entry->view, locations);
-    default:
-        return (text_list){0};
-    }
+ApiAudit *entry_audit(arena *memory, const StoredEntry *entry) {
+    ApiAudit *audit = PROTO_NEW(memory, ApiAudit);
+    audit->creator = text_is_empty(entry->creator) ? PRINCIPAL : entry->creator;
+    audit->create_time_ms = entry->create_time_ms;
+    audit->updater = text_is_empty(entry->updater) ? PRINCIPAL : entry->updater;
+    audit->update_time_ms = entry->update_time_ms;
+    return audit;
 }
 
 const StoredEntry *lookup_namespace(const state *current, text_list levels) {
@@ -83,11 +92,16 @@ const StoredEntry *lookup_namespace(const state *current, text_list levels) {
     return entry;
 }
 
-const StoredEntry *lookup_relation(const state *current, const ApiIdentifier *name) {
+const StoredEntry *lookup_member(const state *current, StoredEntry__KindCase kind,
+                                 const ApiIdentifier *name) {
     const StoredEntry *parent = lookup_namespace(current, PROTO_TEXTS(name, namespace_));
     return parent == NULL
                ? NULL
-               : directory_find(&current->entries, parent->id, GROUP_RELATIONS, name->name);
+               : directory_find(&current->entries, parent->id, name_group_of(kind), name->name);
+}
+
+const StoredEntry *lookup_relation(const state *current, const ApiIdentifier *name) {
+    return lookup_member(current, STORED_ENTRY__KIND_TABLE, name);
 }
 
 status find_namespace(const state *current, text_list levels, const StoredEntry **out) {
@@ -98,17 +112,32 @@ status find_namespace(const state *current, text_list levels, const StoredEntry 
     return OK;
 }
 
-status find_relation(const state *current, relation_kind kind, const ApiIdentifier *name,
-                     const StoredEntry **out) {
+status find_member(const state *current, StoredEntry__KindCase kind, const ApiIdentifier *name,
+                   const StoredEntry **out) {
     REQUIRE(name != NULL, INVALID_ARGUMENT, "the identifier is missing");
-    *out = lookup_relation(current, name);
-    if (*out != NULL && (*out)->kind_case == relation_entry_kind(kind)) {
+    *out = lookup_member(current, kind, name);
+    if (*out != NULL && (*out)->kind_case == kind) {
         return OK;
     }
     SCOPED(arena_release) arena scratch = {0};
-    return (status){kind == RELATION_TABLE ? REASON_TABLE_NOT_FOUND : REASON_VIEW_NOT_FOUND,
-                    status_message("%s does not exist: %s", relation_title(kind),
-                                   display_relation(&scratch, name))};
+    return (status){kinds[kind].not_found, status_message("%s does not exist: %s", kind_title(kind),
+                                                          display_relation(&scratch, name))};
+}
+
+status find_relation(const state *current, relation_kind kind, const ApiIdentifier *name,
+                     const StoredEntry **out) {
+    return find_member(current, relation_entry_kind(kind), name, out);
+}
+
+status find_free_place(const state *current, StoredEntry__KindCase kind, const ApiIdentifier *name,
+                       const StoredEntry **namespace) {
+    TRY(check_relation_name(name));
+    TRY(find_namespace(current, PROTO_TEXTS(name, namespace_), namespace));
+    const StoredEntry *taken = lookup_member(current, kind, name);
+    SCOPED(arena_release) arena scratch = {0};
+    REQUIRE(taken == NULL, ALREADY_EXISTS, "%s%s already exists: %s", kind_title(taken->kind_case),
+            taken->kind_case == kind ? "" : " with same name", display_relation(&scratch, name));
+    return OK;
 }
 
 /* A token is the last name of its page, so paging goes on through changes and across replicas. */

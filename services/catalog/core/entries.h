@@ -1,6 +1,7 @@
 /* Naming, finding, listing and changing the entries of a directory. */
 #pragma once
 
+#include "lib/state/occupancy.h"
 #include "services/catalog/core/core.h"
 
 /* For a metalake or a catalog, whose names appear in paths and are joined by dots. */
@@ -8,27 +9,36 @@ MUST_USE status check_plain_name(const char *what, const char *name);
 /* For what is about to be created. Looking up takes any name. */
 MUST_USE status check_namespace_name(text_list levels);
 MUST_USE status check_namespace_depth(size_t levels);
+MUST_USE status check_name(const char *what, const char *name);
 MUST_USE status check_relation_name(const ApiIdentifier *name);
 
 /* `sales.europe.orders`, for messages. */
 const char *display_namespace(arena *memory, text_list levels);
 const char *display_relation(arena *memory, const ApiIdentifier *name);
-/* "Table" or "View". */
-const char *relation_title(relation_kind kind);
+/* Such as "Table". */
+const char *kind_title(StoredEntry__KindCase kind);
 StoredEntry__KindCase relation_entry_kind(relation_kind kind);
 
-/* Those of a table or a view. Other entries have none. */
-text_list entry_locations(const StoredEntry *entry);
+ApiAudit *entry_audit(arena *memory, const StoredEntry *entry);
 
 /* The catalog's own entry for no levels. NULL if there is none. */
 const StoredEntry *lookup_namespace(const state *current, text_list levels);
+/* What has that name among those that a member of this kind competes with, or NULL. */
+const StoredEntry *lookup_member(const state *current, StoredEntry__KindCase kind,
+                                 const ApiIdentifier *name);
 /* The table or the view of that name, or NULL. */
 const StoredEntry *lookup_relation(const state *current, const ApiIdentifier *name);
 
 /* These fail with the NOT_FOUND of their kind. */
+MUST_USE status find_member(const state *current, StoredEntry__KindCase kind,
+                            const ApiIdentifier *name, const StoredEntry **out);
 MUST_USE status find_namespace(const state *current, text_list levels, const StoredEntry **out);
 MUST_USE status find_relation(const state *current, relation_kind kind, const ApiIdentifier *name,
                               const StoredEntry **out);
+
+/* Finds the namespace for a new member, and fails with ALREADY_EXISTS if its name is taken. */
+MUST_USE status find_free_place(const state *current, StoredEntry__KindCase kind,
+                                const ApiIdentifier *name, const StoredEntry **namespace);
 
 typedef struct {
     const StoredEntry **entries;

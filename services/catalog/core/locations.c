@@ -58,6 +58,18 @@ status check_metadata_folder(const core *self, const char *url) {
     return layout_check_outside_state(self->store_url, url);
 }
 
+bool locations_cover(text_list folders, location place) {
+    SCOPED(arena_release) arena scratch = {0};
+    for (size_t i = 0; i < folders.count; i++) {
+        location folder;
+        SCOPED(status_release) status parsed = location_parse(&scratch, folders.items[i], &folder);
+        if (!failed(parsed) && location_contains(folder, place)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 status relation_locations(arena *memory, const loaded_relation *loaded, text_list *out) {
     const char *own_text = loaded->table != NULL ? table_metadata_location(loaded->table)
                                                  : view_metadata_location(loaded->view);
@@ -73,7 +85,7 @@ status relation_locations(arena *memory, const loaded_relation *loaded, text_lis
         if (path != NULL) {
             TRY(status_wrap(location_parse(memory, path, &place), "`%s`", key));
         }
-        if (!location_contains(own, place)) {
+        if (!locations_cover(*out, place)) {
             ARENA_PUSH(memory, out->items, out->count, path);
         }
     }
@@ -85,6 +97,12 @@ status check_locations(const core *self, text_list locations) {
         TRY(layout_check_outside_state(self->store_url, locations.items[i]));
     }
     return OK;
+}
+
+status check_relation_locations(const core *self, properties catalog, const loaded_relation *loaded,
+                                text_list locations) {
+    TRY(check_locations(self, locations));
+    return loaded->table == NULL ? OK : vending_check_scope(catalog, locations);
 }
 
 status read_metadata_file(const store_access *access, arena *memory, relation_kind kind,
@@ -118,7 +136,7 @@ status read_metadata(const store_access *access, arena *memory, relation_kind ki
 
 status find_storage_access(const store_access *access, arena *memory, text_list locations,
                            reply_needs needs, storage_access *out) {
-    *out = (storage_access){0};
+    *out = (storage_access){.locations = locations};
     if (locations.count == 0) {
         return OK;
     }
@@ -127,6 +145,7 @@ status find_storage_access(const store_access *access, arena *memory, text_list 
         return OK;
     }
     vending_scope scope = {access->catalog_uuid, access->catalog_properties, PRINCIPAL, locations,
-                           true};
-    return vending_get_credential(access->cloud, access->call, memory, &scope, &out->credential);
+                           !needs.read_only};
+    return vending_get_credential(vending_through(access->cloud), access->call, memory, &scope,
+                                  &out->credential);
 }

@@ -14,11 +14,17 @@ const char *default_location(const open_catalog *catalog, const state *current, 
 /* For a place that the catalog itself reads or writes: its scheme must have a store. */
 MUST_USE status check_metadata_folder(const core *self, const char *url);
 
+/* Whether one of the folders is the place or holds it. */
+bool locations_cover(text_list folders, location place);
+
 /* The relation's own location, then its write paths that lie elsewhere. */
 MUST_USE status relation_locations(arena *memory, const loaded_relation *loaded, text_list *out);
 
 /* Refuses a location that overlaps the catalog's own state. */
 MUST_USE status check_locations(const core *self, text_list locations);
+/* The same, and those of a table that one credential could not cover. */
+MUST_USE status check_relation_locations(const core *self, properties catalog,
+                                         const loaded_relation *loaded, text_list locations);
 
 /* Fills `out`'s metadata from the version itself, or else from its file. */
 MUST_USE status read_metadata(const store_access *access, arena *memory, relation_kind kind,

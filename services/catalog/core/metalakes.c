@@ -12,8 +12,7 @@ static ApiMetalake *describe(arena *memory, const StoredEntry *entry) {
     metalake->name = entry->name;
     metalake->comment = entry->comment;
     PROTO_SET_MAP(memory, metalake, properties, PROTO_MAP(memory, entry, properties));
-    metalake->create_time_ms = entry->create_time_ms;
-    metalake->update_time_ms = entry->update_time_ms;
+    metalake->audit = entry_audit(memory, entry);
     return metalake;
 }
 

@@ -16,3 +16,6 @@ MUST_USE status purge_files(const file_owner *owner, text_list files);
 
 /* Deletes all that a dropped table's metadata leads to. Data stays if `gc.enabled` is false. */
 MUST_USE status purge_table(const file_owner *owner, const relation *dropped);
+
+/* Deletes every file in the owner's locations. */
+MUST_USE status purge_folders(const file_owner *owner);

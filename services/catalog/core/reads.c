@@ -3,8 +3,8 @@
 #include "lib/base/log.h"
 #include "services/catalog/core/locations.h"
 
-static status open_and_read(core_request request, const char *name, open_catalog *catalog,
-                            const state **out) {
+status open_and_read(core_request request, const char *name, open_catalog *catalog,
+                     const state **out) {
     TRY(catalog_open(request, name, catalog));
     return catalog_read(catalog, READ_PLAIN, out);
 }
@@ -13,6 +13,7 @@ ApiNamespace *namespace_describe(arena *memory, text_list levels, const StoredEn
     ApiNamespace *shown = PROTO_NEW(memory, ApiNamespace);
     PROTO_SET_TEXTS(shown, levels, levels);
     PROTO_SET_MAP(memory, shown, properties, PROTO_MAP(memory, entry, properties));
+    shown->audit = entry_audit(memory, entry);
     return shown;
 }
 
@@ -47,16 +48,21 @@ status namespace_list(core_request request, const char *catalog, text_list paren
     return OK;
 }
 
-status relation_list(core_request request, const char *catalog, relation_kind kind,
-                     text_list levels, page_request page, name_page *out) {
+status member_list(core_request request, const char *catalog, StoredEntry__KindCase kind,
+                   text_list levels, page_request page, name_page *out) {
     const state *current = NULL;
     const StoredEntry *holder = NULL;
     entry_page found;
     TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
     TRY(find_namespace(current, levels, &holder));
-    TRY(list_entries(request.memory, current, holder->id, relation_entry_kind(kind), page, &found));
+    TRY(list_entries(request.memory, current, holder->id, kind, page, &found));
     *out = found.page;
     return OK;
+}
+
+status relation_list(core_request request, const char *catalog, relation_kind kind,
+                     text_list levels, page_request page, name_page *out) {
+    return member_list(request, catalog, relation_entry_kind(kind), levels, page, out);
 }
 
 status relation_check_exists(core_request request, const char *catalog, relation_kind kind,
@@ -95,9 +101,12 @@ status relation_load_from(const open_catalog *catalog, const state *current, rel
     TRY(find_relation(current, kind, name, &entry));
     const relation *version = state_relation(current, entry->id);
     store_access access = catalog_file_access(catalog, current, memory);
-    loaded_relation loaded = {.name = name, .metadata_location = version->metadata_location};
+    loaded_relation loaded = {.name = name,
+                              .metadata_location = version->metadata_location,
+                              .audit = entry_audit(memory, entry)};
     if (kind == RELATION_TABLE) {
-        TRY(find_storage_access(&access, memory, entry_locations(entry), needs, &loaded.access));
+        TRY(find_storage_access(&access, memory, entry_locations(memory, entry), needs,
+                                &loaded.access));
     }
     if (needs.metadata) {
         TRY(read_metadata(&access, memory, kind, version, &loaded));

@@ -1,30 +1,16 @@
 #include "services/catalog/core/relation_steps.h"
 
 #include "services/catalog/core/locations.h"
-
-static relation_kind kind_of(const StoredEntry *entry) {
-    return entry->kind_case == STORED_ENTRY__KIND_TABLE ? RELATION_TABLE : RELATION_VIEW;
-}
+#include "services/catalog/core/placement.h"
 
 static bool is_at(const StoredEntry *entry, text_list locations) {
-    text_list old = entry == NULL ? (text_list){0} : entry_locations(entry);
+    SCOPED(arena_release) arena scratch = {0};
+    text_list old = entry_locations(&scratch, entry);
     bool same = old.count == locations.count;
     for (size_t i = 0; same && i < old.count; i++) {
         same = text_equal(old.items[i], locations.items[i]);
     }
     return same;
-}
-
-status find_free_place(const state *current, relation_kind kind, const ApiIdentifier *name,
-                       const StoredEntry **namespace) {
-    TRY(check_relation_name(name));
-    TRY(find_namespace(current, PROTO_TEXTS(name, namespace_), namespace));
-    const StoredEntry *taken = lookup_relation(current, name);
-    SCOPED(arena_release) arena scratch = {0};
-    REQUIRE(taken == NULL, ALREADY_EXISTS, "%s%s already exists: %s",
-            relation_title(kind_of(taken)), kind_of(taken) == kind ? "" : " with same name",
-            display_relation(&scratch, name));
-    return OK;
 }
 
 const char *step_default_location(const step_run *run, const ApiIdentifier *name, uuid seed) {
@@ -47,14 +33,28 @@ static void record_entry(const step_run *run, relation_kind kind, StoredEntry *e
     run->step->entry_id = entry->id;
 }
 
+static status check_new_place(const step_run *run, const StoredEntry *entry, text_list locations) {
+    return is_at(entry, locations) ? OK
+                                   : check_placement(run->catalog, run->current, entry, locations);
+}
+
 status step_put_relation(const step_run *run, relation_kind kind, const ApiIdentifier *name,
                          const StoredEntry *entry, planner make) {
     const StoredEntry *namespace = NULL;
     if (entry == NULL) {
-        TRY(find_free_place(run->current, kind, name, &namespace));
+        TRY(find_free_place(run->current, relation_entry_kind(kind), name, &namespace));
+    }
+    /* Whether a place is free depends on other objects, so no plan's verdict on it is kept. */
+    const plan *earlier = run->step->plan;
+    if (earlier != NULL && earlier->is_misplaced) {
+        SCOPED(status_release) status still = check_new_place(run, entry, earlier->locations);
+        run->step->plan = failed(still) ? run->step->plan : NULL;
     }
     TRY(step_plan(run, entry, make));
     const plan *planned = run->step->plan;
+    if (planned->version != NULL) {
+        TRY(check_new_place(run, entry, planned->locations));
+    }
     run->step->result = (change_result){.kind = kind, .relation = planned->relation};
     run->step->result.relation.name = name;
     if (entry == NULL) {
@@ -78,18 +78,23 @@ status plan_locations(const step_run *run, const StoredEntry *entry, plan *out) 
     if (is_at(entry, out->locations)) {
         return store_traits_of(out->relation.metadata_location, &(store_traits){0});
     }
-    TRY(check_locations(self, out->locations));
+    TRY(check_relation_locations(self, run->access.catalog_properties, &out->relation,
+                                 out->locations));
+    status placed = check_new_place(run, entry, out->locations);
+    out->is_misplaced = failed(placed);
+    TRY(placed);
     return check_metadata_folder(self, out->relation.metadata_location);
 }
 
-status plan_registered_file(const step_run *run, relation_kind kind, const ApiRegister *in,
-                            plan *out) {
+status plan_registered_file(const step_run *run, relation_kind kind, const StoredEntry *entry,
+                            const ApiRegister *in, plan *out) {
     TRY(check_metadata_folder(run->catalog->request.core, in->metadata_location));
+    TRY(check_allowed(run->catalog, run->current, in->metadata_location));
     TRY(step_may_block(run));
     TRY(read_metadata_file(&run->access, step_lasting_memory(run), kind, in->metadata_location,
                            &out->relation));
     out->file_exists = true;
-    return plan_locations(run, NULL, out);
+    return plan_locations(run, entry, out);
 }
 
 status plan_write_file(const step_run *run, const char *url, slice bytes, plan *out) {
@@ -114,7 +119,7 @@ static status rename_relation(const step_run *run, relation_kind kind, const Api
     const StoredEntry *taken = lookup_relation(run->current, in->destination);
     REQUIRE(taken == NULL, ALREADY_EXISTS, "Cannot rename %s to %s. %s already exists",
             display_relation(run->memory, in->source),
-            display_relation(run->memory, in->destination), relation_title(kind_of(taken)));
+            display_relation(run->memory, in->destination), kind_title(taken->kind_case));
     StoredEntry *entry = entry_revise(run->memory, old);
     entry->parent_id = namespace->id;
     entry->name = in->destination->name;

@@ -3,11 +3,6 @@
 
 #include "services/catalog/core/step.h"
 
-/* Finds the namespace for a new table or view, and fails with ALREADY_EXISTS if its name is taken.
- */
-MUST_USE status find_free_place(const state *current, relation_kind kind, const ApiIdentifier *name,
-                                const StoredEntry **namespace);
-
 /* The location for a new one that names none, in lasting memory. */
 const char *step_default_location(const step_run *run, const ApiIdentifier *name, uuid seed);
 
@@ -20,8 +15,8 @@ MUST_USE status step_put_relation(const step_run *run, relation_kind kind,
  * it is to have unless they are where `entry` already is. */
 MUST_USE status plan_locations(const step_run *run, const StoredEntry *entry, plan *out);
 /* Reads the file to register. */
-MUST_USE status plan_registered_file(const step_run *run, relation_kind kind, const ApiRegister *in,
-                                     plan *out);
+MUST_USE status plan_registered_file(const step_run *run, relation_kind kind,
+                                     const StoredEntry *entry, const ApiRegister *in, plan *out);
 /* Writes a file that must exist before the record does. */
 MUST_USE status plan_write_file(const step_run *run, const char *url, slice bytes, plan *out);
 /* Makes the version a pointer to the plan's file. */

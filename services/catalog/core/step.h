@@ -18,6 +18,7 @@ typedef struct {
     status failure;
     loaded_relation relation;
     text_list locations;
+    bool is_misplaced;              /* It failed because they are not free. */
     StoredRelationVersion *version; /* NULL if nothing changes. */
     bool writes_file_beside;        /* Its metadata.json is to be written along with the record. */
     bool writes_files_after;        /* Its files are to be written once the record is. */
@@ -34,6 +35,7 @@ typedef struct {
     change_result result;
     uint64_t entry_id;
     const relation *dropped;
+    text_list dropped_folders; /* To empty once the transaction has committed. */
 } step;
 
 typedef struct {
@@ -81,3 +83,14 @@ MUST_USE status step_register_view(const step_run *run);
 MUST_USE status step_update_view(const step_run *run);
 MUST_USE status step_rename_view(const step_run *run);
 MUST_USE status step_drop_view(const step_run *run);
+
+MUST_USE status step_create_fileset(const step_run *run);
+MUST_USE status step_update_fileset(const step_run *run);
+MUST_USE status step_drop_fileset(const step_run *run);
+
+MUST_USE status step_create_model(const step_run *run);
+MUST_USE status step_update_model(const step_run *run);
+MUST_USE status step_drop_model(const step_run *run);
+MUST_USE status step_create_model_version(const step_run *run);
+MUST_USE status step_update_model_version(const step_run *run);
+MUST_USE status step_drop_model_version(const step_run *run);

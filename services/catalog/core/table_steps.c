@@ -1,5 +1,6 @@
 #include "lib/base/clock.h"
 #include "services/catalog/core/locations.h"
+#include "services/catalog/core/placement.h"
 #include "services/catalog/core/relation_steps.h"
 
 static table_context fresh_context(void) {
@@ -137,7 +138,7 @@ static status create_metadata(const open_catalog *catalog, const state *current,
                               const table_metadata **out) {
     arena *memory = catalog->request.memory;
     const StoredEntry *namespace = NULL;
-    TRY(find_free_place(current, RELATION_TABLE, in->table, &namespace));
+    TRY(find_free_place(current, STORED_ENTRY__KIND_TABLE, in->table, &namespace));
     REQUIRE(in->definition != NULL, INVALID_ARGUMENT, "the table's definition is missing");
     context.default_location =
         default_location(catalog, current, memory, namespace, in->table->name, context.seed);
@@ -168,8 +169,9 @@ status table_stage(core_request request, const char *catalog, const ApiCreateTab
     TRY(create_metadata(&opened, current, in, fresh_context(), &out->table));
     text_list locations;
     TRY(relation_locations(request.memory, out, &locations));
-    TRY(check_locations(request.core, locations));
     store_access access = catalog_file_access(&opened, current, request.memory);
+    TRY(check_relation_locations(request.core, access.catalog_properties, out, locations));
+    TRY(check_placement(&opened, current, NULL, locations));
     /* DuckDB writes manifests there before it commits, and doesn't make the folder. */
     const char *folder = table_metadata_folder(request.memory, out->table);
     TRY(check_metadata_folder(request.core, folder));
@@ -179,7 +181,7 @@ status table_stage(core_request request, const char *catalog, const ApiCreateTab
 
 static status plan_register(const step_run *run, const StoredEntry *entry, const relation *base,
                             plan *out) {
-    TRY(plan_registered_file(run, RELATION_TABLE, run->step->change->register_table, out));
+    TRY(plan_registered_file(run, RELATION_TABLE, entry, run->step->change->register_table, out));
     TRY(plan_access(run, out));
     /* As a drop does, it leaves the table that it replaces fit to be registered again. */
     if (base != NULL) {
@@ -288,7 +290,7 @@ static status plan_drop(const step_run *run, const StoredEntry *entry, const rel
     arena *memory = step_lasting_memory(run);
     out->relation.metadata_location = arena_text(memory, base->metadata_location);
     arena_hold(memory, shared_retain(entry));
-    out->locations = entry_locations(entry);
+    out->locations = entry_locations(memory, entry);
     if (run->needs.metadata) {
         TRY(read_base(run, base, out));
     }

@@ -2,7 +2,7 @@
 #include "lib/base/log.h"
 #include "lib/base/parallel.h"
 #include "services/catalog/core/purge.h"
-#include "services/catalog/core/reads.h"
+#include "services/catalog/core/replay.h"
 #include "services/catalog/core/step.h"
 
 enum { CHANGES_MAX = 1000, CLEAN_UP_MS_MAX = 300000 };
@@ -22,6 +22,15 @@ static status (*const step_functions[])(const step_run *) = {
     [API_CHANGE__KIND_REGISTER_VIEW] = step_register_view,
     [API_CHANGE__KIND_RENAME_VIEW] = step_rename_view,
     [API_CHANGE__KIND_DROP_VIEW] = step_drop_view,
+    [API_CHANGE__KIND_CREATE_FILESET] = step_create_fileset,
+    [API_CHANGE__KIND_UPDATE_FILESET] = step_update_fileset,
+    [API_CHANGE__KIND_DROP_FILESET] = step_drop_fileset,
+    [API_CHANGE__KIND_CREATE_MODEL] = step_create_model,
+    [API_CHANGE__KIND_UPDATE_MODEL] = step_update_model,
+    [API_CHANGE__KIND_DROP_MODEL] = step_drop_model,
+    [API_CHANGE__KIND_CREATE_MODEL_VERSION] = step_create_model_version,
+    [API_CHANGE__KIND_UPDATE_MODEL_VERSION] = step_update_model_version,
+    [API_CHANGE__KIND_DROP_MODEL_VERSION] = step_drop_model_version,
 };
 
 typedef struct transaction {
@@ -235,6 +244,11 @@ static void delete_outlived_files(const transaction *self, const store_access *a
                                   const state *after) {
     for (size_t i = 0; i < self->step_count; i++) {
         const step *done = &self->steps[i];
+        if (done->dropped_folders.count > 0) {
+            file_owner owner = {self->catalog.request.core, access, after, done->entry_id,
+                                done->dropped_folders};
+            log_failure("emptying a dropped fileset", purge_folders(&owner));
+        }
         if (done->plan == NULL) {
             continue;
         }
@@ -247,53 +261,6 @@ static void delete_outlived_files(const transaction *self, const store_access *a
                         purge_files(&owner, done->plan->expired_files));
         }
     }
-}
-
-/* A replay shows the object as it is now, or nothing if that can't be done. */
-static change_result replayed_result(const transaction *self, const state *current,
-                                     const ApiChange *change) {
-    change_result result = {0};
-    const ApiIdentifier *name = NULL;
-    text_list levels = {0};
-    switch (change->kind_case) {
-    case API_CHANGE__KIND_UPDATE_TABLE:
-        name = change->update_table->table;
-        break;
-    case API_CHANGE__KIND_CREATE_TABLE:
-        name = change->create_table->table;
-        break;
-    case API_CHANGE__KIND_REGISTER_TABLE:
-        name = change->register_table->identifier;
-        break;
-    case API_CHANGE__KIND_UPDATE_VIEW:
-        name = change->update_view->view;
-        result.kind = RELATION_VIEW;
-        break;
-    case API_CHANGE__KIND_CREATE_VIEW:
-        name = change->create_view->view;
-        result.kind = RELATION_VIEW;
-        break;
-    case API_CHANGE__KIND_REGISTER_VIEW:
-        name = change->register_view->identifier;
-        result.kind = RELATION_VIEW;
-        break;
-    case API_CHANGE__KIND_CREATE_NAMESPACE:
-        levels = PROTO_TEXTS(change->create_namespace, levels);
-        break;
-    case API_CHANGE__KIND_UPDATE_NAMESPACE:
-        levels = PROTO_TEXTS(change->update_namespace, namespace_);
-        break;
-    default:
-        break;
-    }
-    const StoredEntry *namespace = levels.count == 0 ? NULL : lookup_namespace(current, levels);
-    if (namespace != NULL) {
-        result.namespace = namespace_describe(self->catalog.request.memory, levels, namespace);
-    } else if (name != NULL) {
-        status_release(relation_load_from(&self->catalog, current, result.kind, name,
-                                          self->options.needs, &result.relation));
-    }
-    return result;
 }
 
 static status begin(core_request request, const char *catalog, ApiChange *const *changes,
@@ -338,7 +305,8 @@ status catalog_commit(core_request request, const char *catalog, ApiChange *cons
                            ARENA_ARRAY(request.memory, change_result, count)};
     for (size_t i = 0; i < count; i++) {
         out->results[i] =
-            committed ? self.steps[i].result : replayed_result(&self, receipt.state, changes[i]);
+            committed ? self.steps[i].result
+                      : replayed_result(&self.catalog, receipt.state, changes[i], options.needs);
     }
     return OK;
 }
@@ -348,7 +316,8 @@ status catalog_commit_one(core_request request, const char *catalog, ApiChange *
     commit_result result;
     TRY(catalog_commit(request, catalog, &change, 1, options, &result));
     *out = result.results[0];
-    REQUIRE(!options.needs.metadata || out->relation.name != NULL || out->namespace != NULL,
+    REQUIRE(!options.needs.metadata || out->relation.name != NULL || out->namespace != NULL ||
+                out->fileset != NULL || out->model != NULL || out->model_version != NULL,
             COMMIT_STATE_UNKNOWN,
             "an earlier request with this idempotency key was applied, but its result can no "
             "longer be shown");

@@ -33,9 +33,9 @@ status step_create_view(const step_run *run) {
                              plan_create);
 }
 
-static status plan_register(const step_run *run, UNUSED const StoredEntry *entry,
+static status plan_register(const step_run *run, const StoredEntry *entry,
                             UNUSED const relation *base, plan *out) {
-    TRY(plan_registered_file(run, RELATION_VIEW, run->step->change->register_view, out));
+    TRY(plan_registered_file(run, RELATION_VIEW, entry, run->step->change->register_view, out));
     plan_pointer(run, out);
     return OK;
 }

@@ -10,6 +10,13 @@
 #define CORE ((core_request){context, rpc->call, rpc->memory})
 #define ROW(method) RPC_METHOD(method, handle_##method)
 
+/* Commits the one change `field`, for a request with `catalog` and `request_id`. */
+#define COMMIT_ONE(KIND, field, value, needs, result)                                        \
+    catalog_commit_one(CORE, in->catalog,                                                    \
+                       &(ApiChange){PROTOBUF_C_MESSAGE_INIT(&ApiChange_descriptor),          \
+                                    .kind_case = API_CHANGE__KIND_##KIND, .field = (value)}, \
+                       (commit_options){in->request_id, needs}, result)
+
 enum { PAGE_SIZE_MAX = 1000 };
 
 static inline status check_page_size(int32_t size) {
@@ -29,3 +36,4 @@ static inline status check_page_size(int32_t size) {
 
 void add_registry_methods(rpc_server *server, core *catalogs);
 void add_object_methods(rpc_server *server, core *catalogs);
+void add_asset_methods(rpc_server *server, core *catalogs);

@@ -30,13 +30,6 @@ static ApiStorageAccess *show_access(arena *memory, const storage_access *access
     return shown;
 }
 
-/* Commits the one change `field`, for a request with `catalog` and `request_id`. */
-#define COMMIT_ONE(KIND, field, value, needs, result)                                        \
-    catalog_commit_one(CORE, in->catalog,                                                    \
-                       &(ApiChange){PROTOBUF_C_MESSAGE_INIT(&ApiChange_descriptor),          \
-                                    .kind_case = API_CHANGE__KIND_##KIND, .field = (value)}, \
-                       (commit_options){in->request_id, needs}, result)
-
 static const reply_needs nothing = {0};
 static const reply_needs metadata = {.metadata = true};
 
@@ -102,11 +95,12 @@ HANDLER(GetTable) {
     return OK;
 }
 
-HANDLER(GetTableAccess) {
-    loaded_relation loaded;
-    TRY(relation_load(CORE, in->catalog, RELATION_TABLE, in->table,
-                      (reply_needs){.credential = true}, &loaded));
-    out->access = show_access(rpc->memory, &loaded.access);
+HANDLER(GetStorageAccess) {
+    storage_access_list all;
+    TRY(object_access(CORE, in, &all));
+    for (size_t i = 0; i < all.count; i++) {
+        PROTO_PUSH(rpc->memory, out, access, show_access(rpc->memory, &all.items[i]));
+    }
     return OK;
 }
 
@@ -182,6 +176,15 @@ static ApiChangeResult *show_result(arena *memory, change_result result, bool wi
     if (result.namespace != NULL) {
         shown->object_case = API_CHANGE_RESULT__OBJECT_NAMESPACE;
         shown->namespace_ = result.namespace;
+    } else if (result.fileset != NULL) {
+        shown->object_case = API_CHANGE_RESULT__OBJECT_FILESET;
+        shown->fileset = result.fileset;
+    } else if (result.model != NULL) {
+        shown->object_case = API_CHANGE_RESULT__OBJECT_MODEL;
+        shown->model = result.model;
+    } else if (result.model_version != NULL) {
+        shown->object_case = API_CHANGE_RESULT__OBJECT_MODEL_VERSION;
+        shown->model_version = result.model_version;
     } else if (result.relation.name != NULL && result.kind == RELATION_TABLE) {
         shown->object_case = API_CHANGE_RESULT__OBJECT_TABLE;
         shown->table = show_table(memory, &result.relation, SNAPSHOTS_ALL);
@@ -221,7 +224,7 @@ static const rpc_typed_method methods[] = {
     ROW(DropNamespace),
     ROW(CreateTable),
     ROW(GetTable),
-    ROW(GetTableAccess),
+    ROW(GetStorageAccess),
     ROW(ListTables),
     ROW(RegisterTable),
     ROW(RenameTable),

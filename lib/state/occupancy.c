@@ -1,0 +1,102 @@
+/* A key is a location, a slash, a NUL and an entry's id. So the entries at a place, and then those
+ * below it, are neighbours. */
+#include "lib/state/occupancy.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "lib/proto/proto.h"
+
+bool uri_is_storage_location(const char *uri) {
+    return uri[0] == '/' || (strstr(uri, ":/") != NULL && strncasecmp(uri, "http:", 5) != 0 &&
+                             strncasecmp(uri, "https:", 6) != 0);
+}
+
+static text_list folders_among(arena *memory, properties named) {
+    text_list folders = {0};
+    for (size_t i = 0; i < named.count; i++) {
+        if (uri_is_storage_location(named.items[i].value)) {
+            ARENA_PUSH(memory, folders.items, folders.count, named.items[i].value);
+        }
+    }
+    return folders;
+}
+
+text_list entry_locations(arena *memory, const StoredEntry *entry) {
+    switch (entry == NULL ? STORED_ENTRY__KIND__NOT_SET : entry->kind_case) {
+    case STORED_ENTRY__KIND_TABLE:
+        return PROTO_TEXTS(entry->table, locations);
+    case STORED_ENTRY__KIND_VIEW:
+        return PROTO_TEXTS(entry->view, locations);
+    case STORED_ENTRY__KIND_FILESET:
+        return folders_among(memory, PROTO_MAP(memory, entry->fileset, locations));
+    case STORED_ENTRY__KIND_MODEL_VERSION:
+        return folders_among(memory, PROTO_MAP(memory, entry->model_version, uris));
+    default:
+        return (text_list){0};
+    }
+}
+
+/* Up to the slash. As in location_contains, the case of an authority does not count. */
+static char *folder_key(arena *memory, location place) {
+    char *key = arena_printf(memory, "%s://%s%s/", place.scheme, place.authority, place.path);
+    for (char *at = key + strlen(place.scheme) + 3; *at != '/'; at++) {
+        *at = (char)tolower((uint8_t)*at);
+    }
+    return key;
+}
+
+/* Removes its keys if `value` is NULL. */
+static void set_keys(tree *index, const StoredEntry *entry, const StoredEntry *value) {
+    SCOPED(arena_release) arena scratch = {0};
+    text_list locations = entry_locations(&scratch, entry);
+    for (size_t i = 0; i < locations.count; i++) {
+        location place;
+        SCOPED(status_release) status parsed = location_parse(&scratch, locations.items[i], &place);
+        if (failed(parsed)) {
+            continue;
+        }
+        SCOPED(buffer_release) buffer key = {0};
+        buffer_append_text(&key, folder_key(&scratch, place));
+        buffer_append_byte(&key, 0);
+        buffer_append(&key, TREE_KEY(entry->id));
+        if (value == NULL) {
+            tree_remove(index, buffer_slice(&key));
+        } else {
+            tree_put(index, buffer_slice(&key), value);
+        }
+    }
+}
+
+void occupancy_add(tree *index, const StoredEntry *entry) {
+    set_keys(index, entry, entry);
+}
+
+void occupancy_remove(tree *index, const StoredEntry *entry) {
+    set_keys(index, entry, NULL);
+}
+
+static const StoredEntry *first_under(tree index, slice prefix, uint64_t except) {
+    for (tree_cursor at = tree_seek(index, prefix);
+         tree_next(&at) && slice_starts_with(at.key, prefix);) {
+        const StoredEntry *entry = at.value;
+        if (entry->id != except && entry->parent_id != except) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+const StoredEntry *occupancy_find(tree index, location place, uint64_t except) {
+    SCOPED(arena_release) arena scratch = {0};
+    char *key = folder_key(&scratch, place);
+    const StoredEntry *found = first_under(index, slice_of_text(key), except);
+    size_t shortest = strlen(place.scheme) + strlen("://") + strlen(place.authority) + 1;
+    for (size_t length = strlen(key) - 1; found == NULL && length >= shortest; length--) {
+        if (key[length - 1] == '/') {
+            key[length] = '\0';
+            found = first_under(index, (slice){(const uint8_t *)key, length + 1}, except);
+        }
+    }
+    return found;
+}

@@ -1,0 +1,66 @@
+#include "services/catalog/core/placement.h"
+
+#include "services/catalog/core/locations.h"
+
+#define ALLOWED_KEY "allowed-locations"
+
+static text_list allowed_folders(arena *memory, properties catalog) {
+    const char *typed = properties_get(catalog, ALLOWED_KEY);
+    return text_split_list(memory, typed == NULL ? "" : typed);
+}
+
+status check_allowed_locations(properties catalog) {
+    SCOPED(arena_release) arena scratch = {0};
+    text_list folders = allowed_folders(&scratch, catalog);
+    for (size_t i = 0; i < folders.count; i++) {
+        TRY(status_wrap(location_parse(&scratch, folders.items[i], &(location){0}),
+                        "Invalid property `" ALLOWED_KEY "`"));
+    }
+    return OK;
+}
+
+status check_allowed(const open_catalog *catalog, const state *current, const char *url) {
+    SCOPED(arena_release) arena scratch = {0};
+    text_list folders =
+        allowed_folders(&scratch, PROTO_MAP(&scratch, state_catalog(current), properties));
+    if (folders.count == 0) {
+        return OK;
+    }
+    ARENA_PUSH(&scratch, folders.items, folders.count,
+               catalog_warehouse(catalog, current, &scratch));
+    location place;
+    TRY(location_parse(&scratch, url, &place));
+    REQUIRE(locations_cover(folders, place), INVALID_ARGUMENT,
+            "Invalid location `%s`: it is outside the catalog's warehouse and its `" ALLOWED_KEY
+            "`",
+            url);
+    return OK;
+}
+
+status check_placement(const open_catalog *catalog, const state *current, const StoredEntry *owner,
+                       text_list locations) {
+    SCOPED(arena_release) arena scratch = {0};
+    text_list held = entry_locations(&scratch, owner);
+    location warehouse;
+    TRY(location_parse(&scratch, catalog_warehouse(catalog, current, &scratch), &warehouse));
+    uint64_t except = owner == NULL                                          ? NO_PARENT
+                      : owner->kind_case == STORED_ENTRY__KIND_MODEL_VERSION ? owner->parent_id
+                                                                             : owner->id;
+    for (size_t i = 0; i < locations.count; i++) {
+        const char *url = locations.items[i];
+        location place;
+        TRY(location_parse(&scratch, url, &place));
+        if (locations_cover(held, place)) {
+            continue;
+        }
+        TRY(check_allowed(catalog, current, url));
+        REQUIRE(!location_contains(place, warehouse), INVALID_ARGUMENT,
+                "Invalid location `%s`: it holds the catalog's warehouse", url);
+        const StoredEntry *other = occupancy_find(current->entries.by_location, place, except);
+        REQUIRE(other == NULL, INVALID_ARGUMENT,
+                "Invalid location `%s`: it overlaps the location of another object (%s %s)", url,
+                kind_title(other->kind_case),
+                display_namespace(&scratch, directory_path(&scratch, &current->entries, other)));
+    }
+    return OK;
+}
