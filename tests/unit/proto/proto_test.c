@@ -18,12 +18,12 @@ TEST(text_that_protobuf_c_would_cut_or_pass_is_refused) {
 
 TEST(a_peers_message_packs_the_same_whatever_its_map_order_and_unknown_fields) {
     StoredEntry *entry = NULL;
-    slice sent = BYTES("\x2a\x03\x0a\x01y\x78\x01\x2a\x03\x0a\x01x");
+    slice sent = BYTES("\x2a\x03\x0a\x01y\xf8\x07\x01\x2a\x03\x0a\x01x");
     CHECK_OK(PROTO_UNPACK(memory, StoredEntry, PROTO_FROM_PEER, sent, &entry));
     CHECK(
         slice_equal(proto_pack(memory, &entry->base), BYTES("\x2a\x03\x0a\x01x\x2a\x03\x0a\x01y")));
     CHECK_FAILS(PROTO_UNPACK(memory, StoredEntry, PROTO_FROM_STORAGE, sent, &entry),
-                UNSUPPORTED_FORMAT, "field 15");
+                UNSUPPORTED_FORMAT, "field 127");
 }
 
 TEST(a_shared_copy_outlives_its_original) {
