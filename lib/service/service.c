@@ -42,6 +42,8 @@ static status prepare(process *running) {
     /* glibc would keep eight heaps for each core, and each holds on to memory. */
     mallopt(M_ARENA_MAX, MALLOC_ARENAS_MAX);
     (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ,
+                 SIG_IGN); /* A write past `ulimit -f` fails, as one to a full disk does. */
     /* Every later thread inherits the mask, which leaves these signals to sigwait. */
     sigemptyset(&running->stop_signals);
     sigaddset(&running->stop_signals, SIGINT);

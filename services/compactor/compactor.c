@@ -15,20 +15,31 @@ enum { ROUND_PAUSE_MS = 1000, ROUND_MS_MAX = 600000, REPEAT_WARNING_MS = 60000 }
 /* Early enough that a catalog process seldom reaches the limit and compacts on its commit path. */
 #define FULLNESS_TO_COMPACT 0.5
 
+typedef struct {
+    const char *name; /* Both are "" for the registry. */
+    const char *uuid;
+    journal *log;
+} followed;
+
+/* A version that is to be folded. */
+typedef struct {
+    followed target;
+    const root *seen;
+} due_root;
+
 struct compactor {
     rpc_channel *catalog;
     journals *journals;
     bool store_appends;
     backlog *files;
     ticker *rounds;
-    int64_t quiet_until_ms; /* The rounds' own. */
-};
 
-typedef struct {
-    const char *name; /* Both are "" for the registry. */
-    const char *uuid;
-    journal *log;
-} followed;
+    /* The rounds' own. */
+    int64_t quiet_until_ms;
+    arena round_memory; /* Lasts until the next round has folded what is due. */
+    due_root *due;
+    size_t due_count;
+};
 
 static followed follow_registry(compactor *self) {
     return (followed){"", "", journals_registry(self->journals)};
@@ -69,8 +80,8 @@ static status tend(compactor *self, followed target, const call *caller) {
     const root *seen = NULL;
     TRY(read_root(target, caller, &scratch, &seen));
     if (root_log_fullness(seen, self->store_appends) >= FULLNESS_TO_COMPACT) {
-        TRY(status_wrap(offer_checkpoint(self, target, seen, caller),
-                        "cannot install a checkpoint"));
+        due_root due = {target, journal_peek(target.log, &self->round_memory)};
+        ARENA_PUSH(&self->round_memory, self->due, self->due_count, due);
     }
     return backlog_drain(self->files, target.uuid, &seen->contents.state, caller);
 }
@@ -85,8 +96,22 @@ static void warn(compactor *self, const char *name, status result) {
     status_release(result);
 }
 
+/* A round late, by when every replica that serves a Watch has read the frames that are to go. */
+static void fold_due_roots(compactor *self, const call *caller) {
+    for (size_t i = 0; i < self->due_count; i++) {
+        due_root due = self->due[i];
+        warn(self, due.target.name,
+             status_wrap(offer_checkpoint(self, due.target, due.seen, caller),
+                         "cannot install a checkpoint"));
+    }
+    arena_release(&self->round_memory);
+    self->due = NULL;
+    self->due_count = 0;
+}
+
 static void run_round(void *context, const call *caller) {
     compactor *self = context;
+    fold_due_roots(self, caller);
     SCOPED(arena_release) arena scratch = {0};
     warn(self, "", tend(self, follow_registry(self), caller));
     const root *seen = journal_peek(journals_registry(self->journals), &scratch);
@@ -98,7 +123,7 @@ static void run_round(void *context, const call *caller) {
     registered_catalog each;
     for (tree_cursor at = tree_start(registry->entries.by_id);
          registry_next_catalog(registry, &at, &each);) {
-        followed target = follow_catalog(self, &each, &scratch);
+        followed target = follow_catalog(self, &each, &self->round_memory);
         warn(self, target.name, tend(self, target, caller));
     }
 }
@@ -118,6 +143,7 @@ status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *stor
 
 void compactor_free(compactor *self) {
     ticker_free(self->rounds);
+    arena_release(&self->round_memory);
     backlog_free(self->files);
     journals_free(self->journals);
     free(self);

@@ -1,5 +1,7 @@
 """Bad requests, damaged stores, deadlines and cancellation."""
 
+import resource
+
 import grpc
 import pytest
 
@@ -159,6 +161,41 @@ def test_damage_under_a_running_catalog_stops_that_catalog_alone(growler, client
     with locked(path):
         path.write_bytes(sound)
     assert client.namespaces() == ["a", "b"]
+
+
+@pytest.mark.parametrize("append_count", [0, 100])
+def test_a_write_that_runs_out_of_room_is_refused_whole(growler, client, store, append_count):
+    def limit_files_to(size):
+        resource.prlimit(growler.pids()["catalog"], resource.RLIMIT_FSIZE, (size, -1))
+
+    client.configure({"max.append.count": append_count})
+    before = files_under(store)
+    limit_files_to(read_root(store).size + 50)
+    with refused("STORAGE_UNAVAILABLE", f"{root_path(store)}.*File too large"):
+        client.CreateNamespace(namespace=["db"])
+    assert files_under(store) == before
+    assert client.namespaces() == []
+    limit_files_to(-1)
+    client.CreateNamespace(namespace=["db"])
+
+
+def test_a_request_past_a_limit_is_refused(client, store):
+    client.CreateNamespace(namespace=["a"] * 32)
+    client.CreateNamespace(namespace=["b"])
+    before = files_under(store)
+    with refused("LIMIT_EXCEEDED", "32"):
+        client.CreateNamespace(namespace=["a"] * 33)
+    with refused("LIMIT_EXCEEDED", "32"):
+        client.commit({"rename_namespace": {"source": ["a"], "destination": ["b", "a"]}})
+    with refused("LIMIT_EXCEEDED", "128"):
+        client.CreateNamespace(namespace=["c"], request_id="k" * 129)
+    with refused("LIMIT_EXCEEDED", "2048"):
+        client.CreateTable(**new_table("b.t", location="/tmp" + "/x" * 1024))
+    with refused("NAMESPACE_NOT_FOUND"):
+        client.GetNamespace(namespace=["🍺" * 256] * 32)
+    with pytest.raises(grpc.RpcError, match=str(32 << 20)):
+        client.CreateNamespace(namespace=["c"], properties={"large": "x" * (32 << 20)})
+    assert files_under(store) == before
 
 
 def test_a_store_that_is_a_file_is_named(start_growler, store):

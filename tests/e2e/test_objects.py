@@ -181,7 +181,10 @@ def test_a_table_is_renamed_dropped_and_registered(client, tmp_path):
 
 def test_a_table_may_be_anywhere_but_among_the_state(client, store, tmp_path):
     client.CreateNamespace(namespace=["db"])
-    for place in (store, store.parent, store / "catalogs/x", store / "warehouse/../catalogs"):
+    (tmp_path / "link").symlink_to(store)
+    within = ["catalogs/x", "/catalogs//x/", "warehouse/../catalogs", "../link/catalogs"]
+    within = [f"{store}/{path}" for path in within]
+    for place in (store, store.parent, *within, tmp_path / "link/catalogs/x"):
         with refused("INVALID_ARGUMENT"):
             client.CreateTable(**new_table("db.t", location=f"file://{place}"))
     client.CreateTable(**new_table("db.t", location=f"{tmp_path}/else where/"))

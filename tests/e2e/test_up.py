@@ -50,7 +50,9 @@ def test_it_is_serving_when_it_says_so(growler, store):
     assert growler.iceberg().list_namespaces() == []
 
 
-def test_the_snippet_works_when_pasted_twice(growler):
+@pytest.mark.parametrize("folder", ["plain", "My Lake+ (Größe) 100%25"])
+def test_the_snippet_works_when_pasted_twice(start_growler, tmp_path, folder):
+    growler = start_growler(None, home=tmp_path / folder)
     pasted = subprocess.run(
         [sys.executable, "-i", "-q"],
         input=growler.snippet * 2,

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import time
 
 import grpc
 import pytest
@@ -15,6 +16,7 @@ from tests.support.client import (
     set_properties,
     update_table,
 )
+from tests.support.roots import read_root
 from tests.support.system import wait_for
 
 
@@ -94,6 +96,16 @@ def test_a_position_that_is_too_old_or_yet_to_come_is_refused(growler, client):
     with refused("INVALID_ARGUMENT", "past the catalog's latest"):
         next(client.Watch(after_position=latest + 1))
     assert positions(client.Watch(after_position=folded), 1) == [latest]
+
+
+def test_the_compactor_leaves_the_last_second_for_other_replicas_to_read(client, store):
+    client.configure({"max.append.count": 1000})
+    sent_at = {}
+    while len(sent_at) < 500 or not (root := read_root(store)).generation:
+        time.sleep(0.02 * (len(sent_at) >= 500))
+        now = time.monotonic()
+        sent_at[create(client, f"n{len(sent_at)}")] = now
+    assert time.monotonic() - sent_at[root.checkpoint.position] > 0.99
 
 
 def test_a_replica_that_missed_folded_commits_says_so_rather_than_skip_them(start_growler):

@@ -158,6 +158,7 @@ def race_with_kills(first: Growler, second: Growler) -> None:
         kill_first,
         lambda: second.kill_service("catalog"),
         lambda: first.kill_service("vendor"),
+        second.restart,
         kill_both,
     )
     race.check(first)
