@@ -42,6 +42,7 @@ cc_library(
         "probe.h",
         "store.h",
     ],
+    linkopts = ["-lz"],
     deps = [
         ":location",
         ":object",

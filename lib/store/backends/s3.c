@@ -1,4 +1,8 @@
 /* Amazon S3, and servers that speak its protocol, as a store. A version is an ETag. */
+#include <arpa/inet.h>
+#include <sodium.h>
+#include <zlib.h>
+
 #include "lib/base/clock.h"
 #include "lib/cloud/aws/s3_request.h"
 #include "lib/cloud/xml.h"
@@ -11,9 +15,17 @@
 #define CHECK_REGION "check the vendor's AWS_REGION, or the catalog's s3-region"
 #define CHECK_TOKEN "check the vendor's AWS_SESSION_TOKEN"
 
+/* An object has at most 10,000 parts: its first bytes, and one for each append. */
+enum { APPENDS_MAX = 9999 };
+
+/* The object is full, or was written with another checksum or encryption than an append has. */
+static const char *const unappendable_errors[] = {"TooManyParts", "InvalidRequest",
+                                                  "EncryptionTypeMismatch"};
+
 static const known_error errors[] = {
     {"NoSuchKey", ERROR_MISSING, NULL},
     {"ConditionalRequestConflict", ERROR_OVERLAP, NULL},
+    {"InvalidWriteOffset", ERROR_CONDITION, NULL},
     {"OperationAborted", ERROR_OVERLAP, NULL},
     {"SlowDown", ERROR_THROTTLED, NULL},
     {"RequestTimeout", ERROR_PASSING, NULL},
@@ -37,8 +49,9 @@ static const known_error errors[] = {
 static status sign_with_token(arena *memory, properties config, const storage_request *request,
                               signed_request *out) {
     s3_site site;
-    aws_key key;
-    TRY(s3_from_config(memory, config, &site, &key));
+    TRY(s3_site_from_config(memory, config, &site));
+    aws_key key = s3_key_from_config(config);
+    REQUIRE(key.id != NULL && key.secret != NULL, INTERNAL, "the store's token lacks its key");
     return s3_sign(memory, &site, &key, request, clock_wall_ms(), out);
 }
 
@@ -59,15 +72,37 @@ static status s3_read(const store_access *access, location place, read_request r
     return exchange_read(access, memory, &get, request, out);
 }
 
+static bool may_append(location place) {
+    return s3_is_express(place.authority);
+}
+
+/* An append must use the object's checksum algorithm, so the choice is not left to the server. */
+static const char *checksum_of(arena *memory, slice bytes) {
+    uint32_t sum = htonl((uint32_t)crc32_z(0, bytes.data, bytes.size));
+    size_t size = sodium_base64_encoded_len(sizeof sum, sodium_base64_VARIANT_ORIGINAL);
+    return sodium_bin2base64(ARENA_ARRAY(memory, char, size), size, (const uint8_t *)&sum,
+                             sizeof sum, sodium_base64_VARIANT_ORIGINAL);
+}
+
 static write_result s3_write(const store_access *access, location place, write_request request) {
     SCOPED(arena_release) arena scratch = {0};
+    bool appends = request.kind == WRITE_APPEND;
     property condition = request.kind == WRITE_CREATE
                              ? (property){"if-none-match", "*"}
                              : (property){"if-match", request.expected.text};
+    const char *offset = appends ? arena_printf(&scratch, "%" PRIu64, request.offset) : NULL;
+    const char *checksum = may_append(place) ? checksum_of(&scratch, request.bytes) : NULL;
     properties headers =
-        PROPERTIES(&scratch, condition, {"content-type", "application/octet-stream"});
-    exchange put = {&dialect, .request = {"PUT", place, .headers = headers}};
-    return exchange_write(access, &scratch, &put, request);
+        PROPERTIES(&scratch, condition, {"content-type", "application/octet-stream"},
+                   {"x-amz-write-offset-bytes", offset}, {"x-amz-checksum-crc32", checksum});
+    exchange put = {&dialect, .request = {"PUT", place,
+                                          .headers = properties_without_nulls(&scratch, headers)}};
+    write_result result = exchange_write(access, &scratch, &put, request);
+    for (size_t i = 0; appends && put.error.code != NULL && i < COUNT_OF(unappendable_errors);
+         i++) {
+        result.needs_replace |= text_equal(put.error.code, unappendable_errors[i]);
+    }
+    return result;
 }
 
 static status s3_remove(const store_access *access, location place) {
@@ -107,6 +142,8 @@ static status s3_list(const store_access *access, location folder, size_t count_
 
 const store_backend s3_backend = {
     .scheme = "s3",
+    .traits = {.append_count_max = APPENDS_MAX},
+    .may_append = may_append,
     .read = s3_read,
     .write = s3_write,
     .remove = s3_remove,

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "lib/cloud/endpoint.h"
+#include "lib/vending/systems/s3_policy.h"
 
 #define ACCESS_KEY_ID_KEY "s3-access-key-id"
 #define ENDPOINT_KEY "s3-endpoint"
@@ -11,6 +12,7 @@
 #define EXTERNAL_ID_KEY "s3-external-id"
 #define TOKEN_SECONDS_KEY "s3-token-expire-in-secs"
 #define PATH_STYLE_KEY "s3-path-style-access"
+#define KMS_KEY "s3-kms-key-arn"
 
 /* The limits are those of STS. */
 enum { TOKEN_SECONDS_MIN = 900, TOKEN_SECONDS_DEFAULT = 3600, TOKEN_SECONDS_MAX = 43200 };
@@ -25,6 +27,9 @@ static const known_setting known[] = {
     {EXTERNAL_ID_KEY, 0},
     {TOKEN_SECONDS_KEY, 0},
     {PATH_STYLE_KEY, 0},
+    {KMS_KEY, 0},
+    {S3_IDENTITY_FILE_KEY, 0},
+    {S3_ALLOW_UNSCOPED_KEY, 0},
 };
 
 static status parse_word(UNUSED arena *memory, const char *typed, const char **out) {
@@ -41,6 +46,24 @@ static status parse_role(arena *memory, const char *typed, const char **out) {
     return parse_word(memory, typed, out);
 }
 
+/* It goes into a policy, which would expand a wildcard or a variable, and knows no alias. */
+static status parse_kms_key(arena *memory, const char *typed, const char **out) {
+    text_list parts = text_split(memory, typed, ':');
+    REQUIRE(parts.count == 6 && text_equal(parts.items[0], "arn") &&
+                text_equal(parts.items[2], "kms") && text_starts_with(parts.items[5], "key/") &&
+                strpbrk(typed, "*?$") == NULL,
+            INVALID_ARGUMENT,
+            "it must be one key's ARN, such as arn:aws:kms:us-east-1:123456789012:key/ID");
+    return parse_word(memory, typed, out);
+}
+
+static status read_switch(arena *memory, properties catalog, const char *key, bool *out) {
+    const char *typed = settings_get(memory, catalog, key);
+    REQUIRE(typed == NULL || text_to_bool(typed, out), INVALID_ARGUMENT,
+            "Invalid property `%s`: `%s` is neither true nor false", key, typed);
+    return OK;
+}
+
 static status read_texts(arena *memory, properties catalog, s3_settings *out) {
     const struct {
         const char *key;
@@ -53,6 +76,7 @@ static status read_texts(arena *memory, properties catalog, s3_settings *out) {
         {REGION_KEY, endpoint_parse_region, &out->region},
         {S3_ROLE_KEY, parse_role, &out->role},
         {EXTERNAL_ID_KEY, parse_word, &out->external_id},
+        {KMS_KEY, parse_kms_key, &out->kms_key},
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const char *typed = settings_get(memory, catalog, texts[i].key);
@@ -80,11 +104,9 @@ status s3_settings_read(arena *memory, properties catalog, s3_settings *out) {
             "Invalid property `" TOKEN_SECONDS_KEY "`: `%s` is not a whole number from %d to %d",
             seconds, TOKEN_SECONDS_MIN, TOKEN_SECONDS_MAX);
 
-    const char *path_style = settings_get(memory, catalog, PATH_STYLE_KEY);
-    out->has_path_style = path_style != NULL;
-    REQUIRE(path_style == NULL || text_to_bool(path_style, &out->path_style), INVALID_ARGUMENT,
-            "Invalid property `" PATH_STYLE_KEY "`: `%s` is neither true nor false", path_style);
-    return OK;
+    out->has_path_style = settings_get(memory, catalog, PATH_STYLE_KEY) != NULL;
+    TRY(read_switch(memory, catalog, PATH_STYLE_KEY, &out->path_style));
+    return read_switch(memory, catalog, S3_ALLOW_UNSCOPED_KEY, &out->allows_unscoped_token);
 }
 
 s3_site s3_settings_site(arena *memory, const s3_settings *settings, const char *endpoint,
@@ -116,8 +138,32 @@ static properties client_config(arena *memory, properties catalog, UNUSED locati
     return s3_site_config(memory, &site);
 }
 
+static status check_token_scope(arena *memory, properties catalog, text_list locations) {
+    s3_settings settings;
+    const char *policy = NULL;
+    TRY(s3_settings_read(memory, catalog, &settings));
+    TRY(s3_policy(memory, &settings, locations, true, &policy));
+    return s3_policy(memory, &settings, locations, false, &policy);
+}
+
+static status check_signing_scope(arena *memory, UNUSED properties catalog, text_list locations) {
+    for (size_t i = 0; i < locations.count; i++) {
+        location place;
+        TRY(location_parse(memory, locations.items[i], &place));
+        REQUIRE(!s3_is_express(place.authority), INVALID_ARGUMENT,
+                "Invalid location `%s`: `" S3_SIGNING_PROVIDER "` does not serve S3 Express, "
+                "whose clients open sessions for themselves",
+                locations.items[i]);
+    }
+    return OK;
+}
+
 static const provider_kind providers[] = {
-    {"s3-token", .required_keys = {S3_ROLE_KEY}},
+    {"s3-token", .required_keys = {S3_ROLE_KEY}, .check_scope = check_token_scope},
+    {S3_IRSA_PROVIDER, .check_scope = check_token_scope},
+    {"s3-secret-key", .required_keys = {ACCESS_KEY_ID_KEY, S3_SECRET_KEY},
+     .hands_out_secrets = true},
+    {S3_SIGNING_PROVIDER, .check_scope = check_signing_scope},
 };
 
 const storage_system s3_system = {

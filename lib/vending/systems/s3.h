@@ -6,6 +6,11 @@
 
 #define S3_ROLE_KEY "s3-role-arn"
 #define S3_SECRET_KEY "s3-secret-access-key"
+#define S3_IDENTITY_FILE_KEY "s3-web-identity-token-file"
+#define S3_ALLOW_UNSCOPED_KEY "s3-allow-unscoped-token"
+
+#define S3_IRSA_PROVIDER "aws-irsa"
+#define S3_SIGNING_PROVIDER "s3-remote-signing"
 
 extern const storage_system s3_system;
 
@@ -17,7 +22,9 @@ typedef struct {
     const char *region;
     const char *role;
     const char *external_id;
+    const char *kms_key;
     int64_t token_seconds;
+    bool allows_unscoped_token;
     bool has_path_style;
     bool path_style;
 } s3_settings;

@@ -4,6 +4,7 @@ cc_test(
     srcs = glob(["*.c"]),
     deps = [
         "//lib/cloud",
+        "//lib/vending",
         "//tests/unit:harness",
     ],
 )

@@ -1,4 +1,4 @@
-#include "services/vendor/aws/s3_policy.h"
+#include "lib/vending/systems/s3_policy.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ static status outermost_folders(arena *memory, text_list urls, folder_list *out)
 
 /* Other servers make up their own roles, and yet name buckets as AWS does. */
 static const char *partition_of(arena *memory, const char *role) {
-    text_list parts = text_split(memory, role, ':');
+    text_list parts = text_split(memory, role == NULL ? "" : role, ':');
     const char *name = parts.count > 1 ? parts.items[1] : "";
     bool plain = name[strspn(name, "abcdefghijklmnopqrstuvwxyz-")] == '\0';
     return plain && text_starts_with(name, "aws-") ? name : "aws";
@@ -58,7 +58,8 @@ static json_t *allow(json_t *actions, json_t *resources, json_t *condition) {
                      resources, "Condition", condition);
 }
 
-static json_t *statements_for(const char *partition, folder_list folders, bool may_write) {
+static void allow_folders(json_t *statements, const char *partition, folder_list folders,
+                          bool may_write) {
     json_t *objects = json_array();
     json_auto_t *prefixes_by_bucket = json_object();
     for (size_t i = 0; i < folders.count; i++) {
@@ -77,7 +78,7 @@ static json_t *statements_for(const char *partition, folder_list folders, bool m
     json_t *actions = json_array();
     append_texts(actions, read_actions, COUNT_OF(read_actions));
     append_texts(actions, write_actions, may_write ? COUNT_OF(write_actions) : 0);
-    json_t *statements = json_pack("[o]", allow(actions, objects, NULL));
+    json_array_append_new(statements, allow(actions, objects, NULL));
 
     json_t *buckets = json_array();
     const char *bucket = NULL;
@@ -89,16 +90,55 @@ static json_t *statements_for(const char *partition, folder_list folders, bool m
                               allow(json_string("s3:ListBucket"), json_string(bucket), within));
     }
     json_array_append_new(statements, allow(json_string("s3:GetBucketLocation"), buckets, NULL));
-    return statements;
 }
 
-status s3_policy(arena *memory, const char *role, text_list locations, bool may_write,
+/* A session is the only way into a directory bucket, and it opens all of it. */
+static json_t *allow_sessions(const char *partition, const char *bucket, bool may_write) {
+    return allow(json_string("s3express:CreateSession"),
+                 json_sprintf("arn:%s:s3express:*:*:bucket/%s", partition, bucket),
+                 may_write
+                     ? NULL
+                     : json_pack("{s:{s:s}}", "StringEquals", "s3express:SessionMode", "ReadOnly"));
+}
+
+static json_t *allow_kms_key(const char *key, bool may_write) {
+    return allow(json_pack("[s, s*]", "kms:Decrypt", may_write ? "kms:GenerateDataKey" : NULL),
+                 json_string(key), NULL);
+}
+
+static status fill_statements(arena *memory, const s3_settings *settings, folder_list folders,
+                              bool may_write, json_t *statements) {
+    const char *partition = partition_of(memory, settings->role);
+    folder_list scoped = {0};
+    for (size_t i = 0; i < folders.count; i++) {
+        location folder = folders.items[i];
+        if (!s3_is_express(folder.authority)) {
+            ARENA_PUSH(memory, scoped.items, scoped.count, folder);
+            continue;
+        }
+        REQUIRE(settings->allows_unscoped_token, INVALID_ARGUMENT,
+                "Invalid location `%s`: a token for S3 Express opens the whole bucket. Set "
+                "`" S3_ALLOW_UNSCOPED_KEY "=true` if every caller may have that",
+                location_format(memory, folder));
+        json_array_append_new(statements, allow_sessions(partition, folder.authority, may_write));
+    }
+    if (scoped.count > 0) {
+        allow_folders(statements, partition, scoped, may_write);
+    }
+    if (settings->kms_key != NULL) {
+        json_array_append_new(statements, allow_kms_key(settings->kms_key, may_write));
+    }
+    return OK;
+}
+
+status s3_policy(arena *memory, const s3_settings *settings, text_list locations, bool may_write,
                  const char **out) {
     folder_list folders = {0};
     TRY(outermost_folders(memory, locations, &folders));
     REQUIRE(folders.count > 0, INVALID_ARGUMENT, "a credential needs a location");
-    json_auto_t *policy = json_pack("{s:s, s:o}", "Version", "2012-10-17", "Statement",
-                                    statements_for(partition_of(memory, role), folders, may_write));
+    json_auto_t *policy = json_pack("{s:s, s:[]}", "Version", "2012-10-17", "Statement");
+    TRY(fill_statements(memory, settings, folders, may_write,
+                        json_object_get(policy, "Statement")));
     /* STS takes no character past U+00FF, but does take JSON's escapes. */
     char *text = json_dumps(policy, JSON_COMPACT | JSON_ENSURE_ASCII);
     ASSERT(text != NULL);
