@@ -26,6 +26,15 @@ static status resolve(arena *memory, const char *url, location *out) {
     return OK;
 }
 
+status layout_check_warehouse(const char *url) {
+    const char *special = strpbrk(url, "#?");
+    REQUIRE(special == NULL, INVALID_ARGUMENT,
+            "%s cannot hold tables: engines end a path at its `%c`, and would write every file to "
+            "the one that is named before it",
+            url, *special);
+    return OK;
+}
+
 status layout_store_url(arena *memory, const char *typed, const char **out) {
     REQUIRE(!text_is_empty(typed), INVALID_ARGUMENT, "the store's location is empty");
     REQUIRE(text_is_valid(slice_of_text(typed)), INVALID_ARGUMENT,
@@ -38,7 +47,7 @@ status layout_store_url(arena *memory, const char *typed, const char **out) {
     location place;
     TRY(resolve(memory, typed[0] == '/' ? real_path(memory, typed) : typed, &place));
     *out = location_format(memory, place);
-    return OK;
+    return layout_check_warehouse(*out);
 }
 
 const char *layout_registry(arena *memory, const char *store_url) {

@@ -17,3 +17,6 @@ const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog)
 /* INVALID_ARGUMENT if `url` is, holds or lies within the registry or the catalogs' folder, by any
  * spelling or symbolic link. Engines delete what they don't know under a table's location. */
 MUST_USE status layout_check_outside_state(const char *store_url, const char *url);
+
+/* Refuses a place that default locations cannot be made under. */
+MUST_USE status layout_check_warehouse(const char *url);

@@ -256,3 +256,12 @@ def test_a_usage_error_names_its_cause(arguments, cause, tmp_path, monkeypatch):
 def test_an_unknown_kind_of_store_is_named(start_growler):
     with pytest.raises(StartFailed, match="gopher"):
         start_growler("gopher://127.0.0.1/a")
+
+
+@pytest.mark.parametrize("folder", ["C#", "what?"])
+def test_a_warehouse_that_engines_would_misread_is_refused(start_growler, tmp_path, folder):
+    with pytest.raises(StartFailed, match="engines end a path"):
+        start_growler(None, home=tmp_path / folder)
+    assert list((tmp_path / folder).iterdir()) == []
+    result = start_growler().catalog_command("set", "main", f"warehouse={tmp_path / folder}")
+    assert "engines end a path" in result.stderr

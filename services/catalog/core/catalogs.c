@@ -97,6 +97,7 @@ static status prepare_properties(core_request request, const char *catalog_uuid,
     const char *warehouse = properties_get(next, "warehouse");
     if (warehouse != NULL) {
         TRY(status_wrap(check_metadata_folder(request.core, warehouse), "`warehouse`"));
+        TRY(status_wrap(layout_check_warehouse(warehouse), "`warehouse`"));
     }
     return vending_seal_properties(request.core->cloud, request.call, request.memory, catalog_uuid,
                                    previous, next, out);
