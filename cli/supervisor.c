@@ -1,6 +1,7 @@
 #include "cli/supervisor.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include "cli/environment.h"
 #include "cli/process.h"
 #include "lib/base/clock.h"
+#include "lib/base/descriptor.h"
 #include "lib/base/log.h"
 
 enum {
@@ -61,6 +63,7 @@ static void add_address(command_line *line, const char *flag, const child *peer)
 
 static void add_vendor_flags(const supervisor *self, command_line *line) {
     add_port(line, "--grpc-port", self->children[VENDOR].ports.grpc);
+    add_address(line, "--catalog", &self->children[CATALOG]);
     text_list flags = self->settings.vendor_flags;
     for (size_t i = 0; i < flags.count; i++) {
         ARENA_PUSH(line->memory, line->words.items, line->words.count, flags.items[i]);
@@ -205,7 +208,24 @@ status supervisor_new(supervisor_settings settings, supervisor **out) {
     return OK;
 }
 
+/* The vendor starts first, and must know the catalog's port. While the socket is open the system
+ * gives its port to nobody else, and since it doesn't listen, the catalog can take it. */
+static status reserve_port(int reservation, int *port) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    REQUIRE(setsockopt(reservation, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+                bind(reservation, (struct sockaddr *)&address, sizeof address) == 0 &&
+                getsockname(reservation, (struct sockaddr *)&address,
+                            &(socklen_t){sizeof address}) == 0,
+            MISCONFIGURED, "cannot find a free port: %s", strerror(errno));
+    *port = ntohs(address.sin_port);
+    return OK;
+}
+
 status supervisor_start(supervisor *self, supervisor_ports *out) {
+    SCOPED(close) int reservation = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (self->children[CATALOG].ports.grpc == 0) {
+        TRY(reserve_port(reservation, &self->children[CATALOG].ports.grpc));
+    }
     for (size_t i = 0; i < SERVICE_COUNT; i++) {
         TRY(launch(self, i));
         while (!self->children[i].was_ready) {

@@ -12,17 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/base/descriptor.h"
 #include "lib/base/uuid.h"
 #include "lib/store/backend.h"
 
 /* Replacements take turns, so they share one name, and crashes leave at most one file behind. */
 #define STAGING_PREFIX ".growler-staging"
-
-static void close_at(const int *descriptor) {
-    if (*descriptor >= 0) {
-        close(*descriptor);
-    }
-}
 
 static status system_failure(const char *action) {
     int cause = errno;

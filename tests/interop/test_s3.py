@@ -73,7 +73,7 @@ def test_a_vended_key_reaches_its_table_and_nothing_else(start, minio, bucket, f
     catalog.create_namespace("db")
     for name in ("t", "t2"):
         catalog.create_table(f"db.{name}", ROWS.schema, f"s3://{bucket}/lake/warehouse/{name}")
-    config = client.GetTableAccess(table=identifier("db.t")).access.config
+    config = client.GetStorageAccess(table=identifier("db.t")).access[0].config
     keys = (
         config[f"s3.{name}"] for name in ("access-key-id", "secret-access-key", "session-token")
     )
