@@ -173,10 +173,12 @@ def test_a_table_is_renamed_dropped_and_registered(client, tmp_path):
     with refused("FILE_NOT_FOUND", "absent"):
         client.RegisterTable(table=identifier("db.v"), metadata_location=f"{tmp_path}/absent.json")
     client.RegisterTable(table=identifier("db.v"), metadata_location=file)
+    assert client.table("db.v").metadata == before.metadata
+    client.DropTable(table=identifier("db.v"))
     client.RegisterTable(
         table=identifier("db.taken"), metadata_location=str(packed), overwrite=True
     )
-    assert client.table("db.v").metadata == client.table("db.taken").metadata == before.metadata
+    assert client.table("db.taken").metadata == before.metadata
 
 
 def test_a_table_may_be_anywhere_but_among_the_state(client, store, tmp_path):

@@ -9,6 +9,7 @@ from pyiceberg.exceptions import CommitFailedException, NoSuchTableError
 from pyiceberg.table import StaticTable
 
 from tests.support import weather
+from tests.support.client import identifier
 from tests.support.system import files_under
 
 ROWS = pa.table({"id": [1, 2, 3]})
@@ -83,21 +84,16 @@ def test_a_purge_deletes_the_files_of_the_table_and_no_others(client, catalog, t
     doomed = filled(catalog, "db.doomed")
     doomed.overwrite(ROWS)
     folder = folder_of(doomed)
-    within = filled(catalog, "db.within", location=f"{doomed.location()}/within")
     beside = filled(catalog, "db.beside", location=f"{doomed.location()}-beside")
-    borrowed = [
-        task.file.file_path for each in (within, beside) for task in each.scan().plan_files()
-    ]
-    outside = shutil.copy(borrowed[0].removeprefix("file:"), tmp_path / "outside.parquet")
-    doomed.add_files([*borrowed, f"file://{outside}"])
+    [borrowed] = [task.file.file_path for task in beside.scan().plan_files()]
+    outside = shutil.copy(borrowed.removeprefix("file:"), tmp_path / "outside.parquet")
+    doomed.add_files([borrowed, f"file://{outside}"])
     (folder / "notes.txt").write_text("not the table's")
-    kept = {f"within/{name}" for name in files_under(folder / "within")} | {"notes.txt"}
 
     client.DropTable(table={"namespace": ["db"], "name": "doomed"}, purge=True)
-    assert set(files_under(folder)) == kept
+    assert list(files_under(folder)) == ["notes.txt"]
     assert outside.is_file()
-    for name in ("db.within", "db.beside"):
-        assert catalog.load_table(name).scan().to_arrow() == ROWS
+    assert catalog.load_table("db.beside").scan().to_arrow() == ROWS
 
 
 def test_a_purge_keeps_the_data_of_a_table_with_gc_disabled(catalog):
@@ -106,7 +102,8 @@ def test_a_purge_keeps_the_data_of_a_table_with_gc_disabled(catalog):
     assert [Path(name).suffix for name in files_under(folder)] == [".parquet"]
 
 
-def test_a_purge_spares_a_table_that_shares_the_files(catalog):
-    catalog.register_table("db.twin", filled(catalog, "db.t").metadata_location)
-    catalog.purge_table("db.t")
-    assert catalog.load_table("db.twin").scan().to_arrow() == ROWS
+def test_a_purge_spares_the_files_that_its_own_transaction_registers_again(client, catalog):
+    table = identifier("db.t")
+    again = {"identifier": table, "metadata_location": filled(catalog, "db.t").metadata_location}
+    client.commit({"drop_table": {"table": table, "purge": True}}, {"register_table": again})
+    assert catalog.load_table("db.t").scan().to_arrow() == ROWS

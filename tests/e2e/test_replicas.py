@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.client import Client, set_properties, update_table, uuid7
+from tests.support.client import Client, new_table, refused, set_properties, update_table, uuid7
 from tests.support.roots import read_root
 from tests.support.writers import race_with_kills
 
@@ -60,6 +60,17 @@ def test_a_read_sees_what_another_replica_has_just_acknowledged(start_growler):
         values = {"turn": str(turn)}
         clients[turn % 2].UpdateNamespace(namespace=["db"], properties={"set": values})
         assert clients[1 - turn % 2].GetNamespace(namespace=["db"]).namespace.properties == values
+
+
+def test_a_replica_that_is_behind_gives_no_name_or_location_twice(start_growler, tmp_path):
+    here, there = Client(start_growler()), Client(start_growler())
+    there.CreateNamespace(namespace=["db"])
+    here.CreateTable(**new_table("db.a", location=f"{tmp_path}/a"))
+    with refused("INVALID_ARGUMENT", "overlaps"):
+        there.CreateTable(**new_table("db.b", location=f"{tmp_path}/a/b"))
+    here.CreateTable(**new_table("db.c"))
+    with refused("ALREADY_EXISTS"):
+        there.CreateTable(**new_table("db.c"))
 
 
 def test_allowed_staleness_applies_to_reads_and_never_to_commits(start_growler):
