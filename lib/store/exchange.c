@@ -117,8 +117,11 @@ status exchange_send_patiently(const store_access *access, arena *memory, exchan
     }
 }
 
-static status version_of(const exchange *done, object_version *out) {
-    const char *tag = properties_get(done->answer.headers, done->dialect->version_header);
+static status version_of(arena *memory, const exchange *done, object_version *out) {
+    const char *tag = done->dialect->read_version != NULL
+                          ? done->dialect->read_version(memory, &done->answer)
+                          : properties_get(done->answer.headers, done->dialect->version_header);
+    tag = text_is_empty(tag) ? done->kept_version : tag;
     REQUIRE(!text_is_empty(tag) && strlen(tag) < sizeof out->text, STORAGE_UNAVAILABLE,
             "%s answered without a usable `%s`: check that it speaks %s", done->server,
             done->dialect->version_header, done->dialect->name);
@@ -168,7 +171,7 @@ status exchange_read(const store_access *access, arena *memory, exchange *next,
         *out = (read_result){READ_FOUND, .bytes = slice_of_text("")};
     } else if (code == 200 || code == 206) {
         out->outcome = READ_FOUND;
-        TRY(version_of(next, &out->version));
+        TRY(version_of(memory, next, &out->version));
         TRY(bytes_of(memory, next, request.offset, &out->bytes));
         REQUIRE(request.bytes_max == 0 || out->bytes.size <= request.bytes_max, LIMIT_EXCEEDED,
                 "it is larger than the limit of %zu bytes", request.bytes_max);
@@ -211,7 +214,7 @@ write_result exchange_write(const store_access *access, arena *memory, exchange 
     write_result result = {.cause = attempt(access, memory, next)};
     result.outcome = outcome_of(next, request);
     if (result.outcome == WRITE_APPLIED) {
-        result.cause = version_of(next, &result.version);
+        result.cause = version_of(memory, next, &result.version);
         result.outcome = failed(result.cause) ? WRITE_UNKNOWN : WRITE_APPLIED;
     } else if (result.outcome == WRITE_REFUSED) {
         status_release(TAKE(result.cause));

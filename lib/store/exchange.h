@@ -26,6 +26,8 @@ typedef struct {
     const char *name;            /* "S3" */
     const char *endpoint_source; /* What to check if it can't be reached. */
     const char *version_header;
+    /* In place of the header, unless it is NULL. Gives NULL or "" if the answer has no version. */
+    const char *(*read_version)(arena *memory, const http_answer *answer);
     cloud_error (*read_error)(arena *memory, const http_answer *answer);
     const known_error *errors;
     size_t error_count;
@@ -40,6 +42,7 @@ typedef struct {
     storage_request request; /* But for its payload's hash and size. */
     slice body;
     size_t answer_bytes_max; /* 0 if the answer is short. */
+    const char *kept_version; /* For a write that keeps a version, and so need not be told it. */
 
     bool used_token;
     const char *server; /* For messages. */

@@ -8,7 +8,7 @@ enum { LOCATION_BYTES_MAX = 2048 };
 
 typedef struct {
     const char *scheme;    /* Lower case, with aliases resolved: "s3" for s3a, "file" for none. */
-    const char *authority; /* The bucket or host; "" for a file. */
+    const char *authority; /* The bucket or host; "" for a file. On Azure, with the dfs host. */
     const char *path;      /* Begins with '/' and doesn't end with one, or is "". */
 } location;
 
