@@ -28,6 +28,12 @@ status endpoint_parse(arena *memory, const char *typed, const char **out) {
     return OK;
 }
 
+status endpoint_parse_host_or_url(arena *memory, const char *typed, const char **out) {
+    const char *text = text_trim(memory, typed);
+    bool is_bare = strstr(text, "://") == NULL;
+    return endpoint_parse(memory, is_bare ? arena_printf(memory, "https://%s", text) : text, out);
+}
+
 status endpoint_parse_region(arena *memory, const char *typed, const char **out) {
     const char *region = text_trim(memory, typed);
     size_t length = strspn(region, ALPHANUMERIC "-_");

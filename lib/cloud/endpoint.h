@@ -5,6 +5,8 @@
 
 /* `http[s]://host[:port][/path]`, with the scheme in lower case and no slash at the end. */
 MUST_USE status endpoint_parse(arena *memory, const char *typed, const char **out);
+/* The same, with a bare host taken as https. */
+MUST_USE status endpoint_parse_host_or_url(arena *memory, const char *typed, const char **out);
 
 /* A region's name becomes part of a host name, so it is held to what one label allows. */
 MUST_USE status endpoint_parse_region(arena *memory, const char *typed, const char **out);

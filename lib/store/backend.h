@@ -26,3 +26,5 @@ MUST_USE status store_find_backend(arena *memory, const char *url, location *pla
 
 extern const store_backend folder_backend;
 extern const store_backend s3_backend;
+extern const store_backend azure_backend;
+extern const store_backend oss_backend;
