@@ -46,12 +46,26 @@ status plan_snapshot(planner *work, const snapshot_draft *draft) {
     return OK;
 }
 
+/* Java takes any word, but PyIceberg can't load a table that has one which the spec doesn't. */
+status plan_check_operation(const char *operation) {
+    static const char *const known[] = {"append", "replace", "overwrite", "delete"};
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (text_equal(operation, known[i])) {
+            return OK;
+        }
+    }
+    return FAIL(INVALID_ARGUMENT,
+                "Unknown operation '%s': expected append, replace, overwrite or delete", operation);
+}
+
 status plan_add_snapshot(planner *work, const ApiTableUpdate *update) {
     snapshot_draft draft;
     TRY(snapshot_from_api(work->memory, update->add_snapshot, &draft));
     REQUIRE(!text_is_empty(draft.manifest_list) || work->table->format_version == 1,
             INVALID_ARGUMENT, "Cannot add a snapshot without a manifest list in format v%d",
             work->table->format_version);
+    const char *operation = properties_get(draft.summary, "operation");
+    TRY(operation == NULL ? OK : plan_check_operation(operation));
     return plan_snapshot(work, &draft);
 }
 

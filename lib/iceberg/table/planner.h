@@ -49,6 +49,7 @@ MUST_USE status plan_check_layout(planner *work);
 /* plan_snapshots.c */
 update_planner plan_add_snapshot, plan_remove_snapshots, plan_set_snapshot_ref,
     plan_remove_snapshot_ref;
+MUST_USE status plan_check_operation(const char *operation);
 MUST_USE status plan_snapshot(planner *work, const snapshot_draft *draft);
 MUST_USE status plan_ref(planner *work, const ApiSnapshotRef *ref);
 MUST_USE status plan_snapshot_log(planner *work);

@@ -12,6 +12,13 @@ static void append_snapshot(buffer *out, const void *value) {
     buffer_append(out, (slice){(const uint8_t *)kept->json, kept->json_size});
 }
 
+/* From format 2 every snapshot states its sequence number, though it was made in format 1. */
+static void append_sequenced_snapshot(buffer *out, const void *value) {
+    const snapshot *kept = value;
+    buffer_append_text(out, kept->numbers.sequence_number == 0 ? "{\"sequence-number\":0," : "{");
+    buffer_append(out, slice_from((slice){(const uint8_t *)kept->json, kept->json_size}, 1));
+}
+
 static void append_snapshot_log_entry(buffer *out, const void *value) {
     const log_entry *entry = value;
     buffer_append_text(out, "{\"timestamp-ms\":");
@@ -108,7 +115,8 @@ void table_metadata_render(const table_metadata *table, snapshot_choice snapshot
         append_array(out, "encryption-keys", table->encryption_keys, append_key);
     }
     append_refs(out, table);
-    append_array(out, "snapshots", chosen, append_snapshot);
+    append_array(out, "snapshots", chosen,
+                 table->format_version == 1 ? append_snapshot : append_sequenced_snapshot);
     append_array(out, "statistics", table->statistics, append_statistics);
     append_array(out, "partition-statistics", table->partition_statistics,
                  append_partition_statistics);

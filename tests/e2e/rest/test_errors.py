@@ -1,4 +1,4 @@
-"""Status codes and error types. Engines decide by them whether to retry or to delete their files."""
+"""Status codes and error types, by which engines decide to retry or to delete their files."""
 
 import json
 
@@ -160,6 +160,7 @@ MALFORMED = [
     (json.dumps(commit(*append(2**63, 1))).encode(), "too big integer"),
     (json.dumps(commit(*append(1.0, 1))).encode(), "'snapshot-id' must be an integer"),
     (json.dumps(commit(*append("1", 1))).encode(), "'snapshot-id' must be an integer"),
+    (json.dumps(commit(*append(1, 1))).replace("append", "Append").encode(), "operation 'Append'"),
     (with_property(b'"x"').decode().encode("utf-16"), "Malformed JSON"),
 ]
 

@@ -74,7 +74,12 @@ def full_v2(location):
             "first": {"snapshot-id": OLD, "type": "tag", "max-ref-age-ms": 2**40},
         },
         "snapshots": [
-            {"snapshot-id": OLD, "timestamp-ms": 1000, "manifest-list": "s3://b/old.avro"},
+            {
+                "snapshot-id": OLD,
+                "sequence-number": 0,
+                "timestamp-ms": 1000,
+                "manifest-list": "s3://b/old.avro",
+            },
             {
                 "snapshot-id": NEW,
                 "parent-snapshot-id": OLD,
