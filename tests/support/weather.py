@@ -43,7 +43,7 @@ def write_history(catalog: Catalog) -> dict[int, list[dict[str, Any]]]:
     """Appends, evolves and overwrites. Returns the rows that each snapshot must have."""
     days = read_days()
     year = pc.year(pc.field("date"))
-    history = {}
+    history: dict[int, list[dict[str, Any]]] = {}
 
     def expect(*parts: Any) -> None:
         snapshot = table.current_snapshot()
