@@ -73,6 +73,8 @@ const char *harness_folder(arena *memory) {
 int main(void) {
     ASSERT(suite != NULL && sodium_init() >= 0);
     setenv("AWS_EC2_METADATA_DISABLED", "true", 1); /* No test may ask a metadata address. */
+    setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential", 1);
+    setenv("ALIBABA_CLOUD_ECS_METADATA_DISABLED", "true", 1);
     (void)setvbuf(stdout, NULL, _IONBF, 0);
     CU_basic_set_mode(CU_BRM_VERBOSE);
     CU_basic_run_tests();
