@@ -79,7 +79,10 @@ static status one_group(arena *memory, const vending_scope *scope, group *out,
 status vending_check_scope(properties catalog, text_list locations) {
     SCOPED(arena_release) arena scratch = {0};
     vending_scope scope = {.catalog_properties = catalog, .locations = locations};
-    return one_group(&scratch, &scope, &(group){0}, &(const char *){NULL});
+    SCOPED(status_release)
+    status grouped = one_group(&scratch, &scope, &(group){0}, &(const char *){NULL});
+    /* Rival accounts are no fault of the location's, and fail when a credential is asked for. */
+    return grouped.reason == REASON_CREDENTIALS_UNAVAILABLE ? OK : TAKE(grouped);
 }
 
 static status vend(vending_source source, const call *caller, arena *memory, const group *locations,

@@ -33,6 +33,8 @@ def isolate_environment() -> None:
         AZURE_TOKEN_CREDENTIALS="EnvironmentCredential",  # No managed identity.
         ALIBABA_CLOUD_ECS_METADATA_DISABLED="true",
         CLOUDSDK_CONFIG=os.devnull,
+        # Else gRPC's threads start again in a forked child, and may abort it before it execs.
+        GRPC_ENABLE_FORK_SUPPORT="false",
         NO_GCE_CHECK="true",
         no_proxy="127.0.0.1,localhost",
     )

@@ -19,15 +19,21 @@ static const char *refresh_endpoint(const exchange *self) {
                         uri_encode(memory, self->name->name, URI_ENCODE_SLASH));
 }
 
-/* A staged table can't be asked about, so its client gets no endpoint to refresh from. */
+/* Nothing is stored of a staged table, so its endpoint says where it is. */
 static properties config_of(const exchange *self, const storage_access *access, bool is_stored) {
-    properties config = properties_merge(self->memory, access->config, access->credential.config);
-    if (access->credential.refresh_key == NULL || !is_stored) {
+    arena *memory = self->memory;
+    properties config = properties_merge(memory, access->config, access->credential.config);
+    if (access->credential.refresh_key == NULL) {
         return config;
     }
-    return properties_merge(
-        self->memory, config,
-        PROPERTIES(self->memory, {access->credential.refresh_key, refresh_endpoint(self)}));
+    const char *endpoint = refresh_endpoint(self);
+    if (!is_stored) {
+        const char *joined = text_join(memory, access->locations, (char[]){LEVEL_SEPARATOR, '\0'});
+        endpoint = arena_printf(memory, "%s?" STAGED_PARAMETER "=%s", endpoint,
+                                uri_encode(memory, joined, URI_ENCODE_SLASH));
+    }
+    return properties_merge(memory, config,
+                            PROPERTIES(memory, {access->credential.refresh_key, endpoint}));
 }
 
 static void append_credentials(buffer *json, const storage_access *access, properties config) {
@@ -94,6 +100,8 @@ void show_committed_table(exchange *self, const loaded_relation *loaded) {
 
 void show_credentials(exchange *self, const storage_access *access) {
     buffer_append_text(&self->json, "{");
-    append_credentials(&self->json, access, config_of(self, access, true));
+    append_credentials(
+        &self->json, access,
+        config_of(self, access, properties_get(self->request->query, STAGED_PARAMETER) == NULL));
     buffer_append_text(&self->json, "}");
 }

@@ -15,3 +15,6 @@ void show_credentials(exchange *self, const storage_access *access);
 
 /* Makes the reply a 304 if the client has what show_loaded_table would give. */
 bool answer_if_unmodified(exchange *self, const loaded_relation *loaded, snapshot_choice snapshots);
+
+/* In the refresh endpoint of a staged table: its locations, joined by LEVEL_SEPARATOR. */
+#define STAGED_PARAMETER "staged-at"

@@ -50,8 +50,12 @@ status rest_load_table(exchange *self) {
 
 status rest_load_credentials(exchange *self) {
     loaded_relation loaded;
-    TRY(relation_load(self->core, self->catalog, RELATION_TABLE, self->name,
-                      (reply_needs){.credential = true}, &loaded));
+    const char *staged = properties_get(self->request->query, STAGED_PARAMETER);
+    TRY(staged != NULL
+            ? table_staged_access(self->core, self->catalog, self->name,
+                                  text_split(self->memory, staged, LEVEL_SEPARATOR), &loaded.access)
+            : relation_load(self->core, self->catalog, RELATION_TABLE, self->name,
+                            (reply_needs){.credential = true}, &loaded));
     show_credentials(self, &loaded.access);
     return OK;
 }
