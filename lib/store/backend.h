@@ -28,3 +28,5 @@ extern const store_backend folder_backend;
 extern const store_backend s3_backend;
 extern const store_backend azure_backend;
 extern const store_backend oss_backend;
+extern const store_backend gcs_backend;
+extern const store_backend hdfs_backend;
