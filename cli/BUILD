@@ -27,6 +27,7 @@ cc_binary(
     name = "growler",
     srcs = [
         "catalog.c",
+        "check_store.c",
         "commands.h",
         "main.c",
         "up.c",
@@ -44,7 +45,7 @@ cc_binary(
         "//lib/base",
         "//lib/rpc:typed",
         "//lib/service:flags",
-        "//lib/store:location",
+        "//lib/store",
         "//lib/vending",
         "//protos/growler/v1:catalog",
     ],

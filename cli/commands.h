@@ -6,3 +6,4 @@
 
 MUST_USE status command_up(arena *memory, int argc, char **argv);
 MUST_USE status command_catalog(arena *memory, int argc, char **argv);
+MUST_USE status command_check_store(arena *memory, int argc, char **argv);

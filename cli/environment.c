@@ -35,6 +35,7 @@ environments environment_split(arena *memory) {
     size_t whole_count = 0;
     size_t confined_count = 0;
     char *token = token_variable(memory);
+    split.service_token = strchr(token, '=') + 1;
     ARENA_PUSH(memory, split.whole, whole_count, token);
     ARENA_PUSH(memory, split.confined, confined_count, token);
 

@@ -7,6 +7,7 @@
 typedef struct {
     char **whole;    /* For the vendor. */
     char **confined; /* Only variables that are known to be no cloud's. */
+    const char *service_token;
 } environments;
 
 /* Copies this process's environment, and erases from it whatever `confined` lacks, so that

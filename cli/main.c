@@ -16,13 +16,14 @@ typedef struct {
 static const command commands[] = {
     {"up", "Runs the catalog, the vendor and the compactor on this machine.", command_up},
     {"catalog", "Lists, creates, configures and drops catalogs.", command_catalog},
+    {"check-store", "Tests whether a store can hold catalogs safely.", command_check_store},
 };
 
 static flags_command describe(arena *memory) {
     SCOPED(buffer_release) buffer summary = {0};
     buffer_append_text(&summary, "An Apache Iceberg catalog with no database.\n\nCommands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        buffer_printf(&summary, "\n  %-9s %s", commands[i].name, commands[i].summary);
+        buffer_printf(&summary, "\n  %-12s %s", commands[i].name, commands[i].summary);
     }
     return (flags_command){.name = "growler",
                            .summary = arena_text_from(memory, buffer_slice(&summary)),

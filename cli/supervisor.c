@@ -63,7 +63,9 @@ static void add_address(command_line *line, const char *flag, const child *peer)
 
 static void add_vendor_flags(const supervisor *self, command_line *line) {
     add_port(line, "--grpc-port", self->children[VENDOR].ports.grpc);
-    add_address(line, "--catalog", &self->children[CATALOG]);
+    if (self->children[CATALOG].ports.grpc != 0) {
+        add_address(line, "--catalog", &self->children[CATALOG]);
+    }
     text_list flags = self->settings.vendor_flags;
     for (size_t i = 0; i < flags.count; i++) {
         ARENA_PUSH(line->memory, line->words.items, line->words.count, flags.items[i]);
@@ -221,16 +223,31 @@ static status reserve_port(int reservation, int *port) {
     return OK;
 }
 
+static status launch_and_wait(supervisor *self, size_t which) {
+    TRY(launch(self, which));
+    while (!self->children[which].was_ready) {
+        TRY(step(self));
+    }
+    return OK;
+}
+
+status supervisor_start_vendor_alone(supervisor *self, int *port, const char **service_token) {
+    TRY(launch_and_wait(self, VENDOR));
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    *port = self->children[VENDOR].ports.grpc;
+    *service_token = self->environment.service_token;
+    return OK;
+}
+
 status supervisor_start(supervisor *self, supervisor_ports *out) {
     SCOPED(close) int reservation = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (self->children[CATALOG].ports.grpc == 0) {
         TRY(reserve_port(reservation, &self->children[CATALOG].ports.grpc));
     }
     for (size_t i = 0; i < SERVICE_COUNT; i++) {
-        TRY(launch(self, i));
-        while (!self->children[i].was_ready) {
-            TRY(step(self));
-        }
+        TRY(launch_and_wait(self, i));
     }
     *out = (supervisor_ports){.http = self->children[CATALOG].ports.http,
                               .grpc = self->children[CATALOG].ports.grpc,

@@ -26,6 +26,10 @@ MUST_USE status supervisor_new(supervisor_settings settings, supervisor **out);
  * CANCELLED if SIGINT, SIGTERM or SIGHUP comes first. */
 MUST_USE status supervisor_start(supervisor *self, supervisor_ports *out);
 
+/* For a command that reaches the store itself. Gives the signals back, so that they end it. */
+MUST_USE status supervisor_start_vendor_alone(supervisor *self, int *port,
+                                              const char **service_token);
+
 /* Restarts whatever dies, until one of those signals comes. */
 void supervisor_run(supervisor *self);
 

@@ -40,8 +40,8 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
     const char *store = "./growler-store";
     *out = (supervisor_settings){.ports = {.http = 8090, .grpc = 8091, .vendor = -1}};
     const flag own_flags[] = {
-        {"store", "DIR|URL", "A folder, or s3://BUCKET/PREFIX.", .text = &store},
-        {"port", "PORT", "For Iceberg REST and health checks. 0 picks a free one.",
+        {"store", "DIR|URL", "A folder, or a prefix on s3://, gs:// or abfss://.", .text = &store},
+        {"port", "PORT", "For REST and health checks. 0 picks a free one.",
          .port = &out->ports.http},
         {"grpc-port", "PORT", "For the catalog's gRPC API.", .port = &out->ports.grpc},
         {"vendor-port", "PORT", "For the vendor's gRPC API. By default, --grpc-port plus 1.",
@@ -57,7 +57,7 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
     const flags_command command = {
         .name = NAME,
         .summary = "Runs the catalog, the vendor and the compactor on 127.0.0.1 until Ctrl-C, and\n"
-                   "restarts any that dies. Only the vendor is given cloud variables (AWS_*).",
+                   "restarts any that dies. Only the vendor is given cloud variables.",
         .flags = FLAG_LIST(flags),
     };
     flags_parse_or_exit(memory, &command, argc, argv);

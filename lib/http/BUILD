@@ -8,8 +8,14 @@ cc_library(
 
 cc_library(
     name = "server",
-    srcs = ["server.c"],
-    hdrs = ["server.h"],
+    srcs = [
+        "route.c",
+        "server.c",
+    ],
+    hdrs = [
+        "route.h",
+        "server.h",
+    ],
     linkopts = ["-lmicrohttpd"],
     visibility = ["//visibility:public"],
     deps = [

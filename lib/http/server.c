@@ -58,6 +58,14 @@ const char *http_server_header(const http_server_request *request, const char *n
                                        name);
 }
 
+status http_server_query_flag(const http_server_request *request, const char *name, bool *out) {
+    const char *text = properties_get(request->query, name);
+    *out = false;
+    REQUIRE(text == NULL || text_to_bool(text, out), INVALID_ARGUMENT,
+            "`%s` must be true or false, not `%s`", name, text);
+    return OK;
+}
+
 void http_server_add_header(const http_server_request *request, http_server_reply *reply,
                             const char *name, const char *value) {
     ARENA_PUSH(request->memory, reply->headers, reply->header_count, (property){name, value});

@@ -26,6 +26,10 @@ typedef struct {
 /* NULL if the header is absent. The name is matched in any case. */
 const char *http_server_header(const http_server_request *request, const char *name);
 
+/* False if the query doesn't have it. */
+MUST_USE status http_server_query_flag(const http_server_request *request, const char *name,
+                                       bool *out);
+
 /* Everything in it must live as long as the request's memory. The body is sent without a copy. */
 typedef struct {
     int code; /* Starts as 200. */

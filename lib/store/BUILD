@@ -36,10 +36,12 @@ cc_library(
         "exchange.h",
         "folder.c",
         "probe.c",
+        "race.c",
         "store.c",
     ],
     hdrs = [
         "probe.h",
+        "race.h",
         "store.h",
     ],
     linkopts = ["-lz"],

@@ -6,6 +6,7 @@ cc_binary(
         "//lib/service",
         "//lib/store:location",
         "//services/catalog/core",
+        "//services/catalog/gravitino_rest",
         "//services/catalog/grpc",
         "//services/catalog/iceberg_rest",
     ],

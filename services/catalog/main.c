@@ -1,5 +1,6 @@
 #include "lib/service/service.h"
 #include "lib/store/layout.h"
+#include "services/catalog/gravitino_rest/gravitino_rest.h"
 #include "services/catalog/grpc/grpc.h"
 #include "services/catalog/iceberg_rest/iceberg_rest.h"
 
@@ -10,13 +11,27 @@ static int grpc_port = 8091;
 
 static const flag flags[] = {
     {"store", "DIR|URL", "Where the catalogs are kept.", .text = &store, .required = true},
-    {"port", "PORT", "Where to serve Iceberg REST and the health probes.", .port = &http_port},
+    {"port", "PORT", "Where to serve REST and the health probes.", .port = &http_port},
     {"grpc-port", "PORT", "Where to serve gRPC.", .port = &grpc_port},
     {"vendor", "HOST:PORT", "The vendor, which is needed to reach any cloud.", .text = &vendor},
 };
 
 static status check_ready(void *context) {
     return core_check_ready(context);
+}
+
+static http_routes dialect_of(core *catalogs, const http_server_request *request) {
+    return text_starts_with(request->path, GRAVITINO_ROOT_PATH) ? gravitino_rest_routes(catalogs)
+                                                                : iceberg_rest_routes(catalogs);
+}
+
+static void handle(void *catalogs, const http_server_request *request, http_server_reply *reply) {
+    dialect_of(catalogs, request).handle(catalogs, request, reply);
+}
+
+static void refuse(void *catalogs, const http_server_request *request, status why,
+                   http_server_reply *reply) {
+    dialect_of(catalogs, request).render_refusal(catalogs, request, why, reply);
 }
 
 static status start(service *self) {
@@ -29,14 +44,14 @@ static status start(service *self) {
     SERVICE_DEFER(self, core_free, catalogs);
 
     catalog_grpc_add(self->grpc, catalogs);
-    self->http = iceberg_rest_routes(catalogs);
+    self->http = (http_routes){handle, refuse, catalogs};
     self->ready = (readiness){check_ready, catalogs};
     return OK;
 }
 
 int main(int argc, char **argv) {
     service_definition catalog = {
-        "catalog",        "Serves and commits Growler's catalogs, over gRPC and Iceberg REST.",
+        "catalog",        "Serves and commits Growler's catalogs, over gRPC and REST.",
         FLAG_LIST(flags), &grpc_port,
         &http_port,       start};
     return service_main(&catalog, argc, argv);

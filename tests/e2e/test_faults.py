@@ -81,7 +81,8 @@ def test_an_empty_message_of_every_kind_is_answered(client, api):
             return reason_of(error)
         return "OK"
 
-    refusals = {"INVALID_ARGUMENT", "NAMESPACE_NOT_FOUND", "TABLE_NOT_FOUND", "VIEW_NOT_FOUND"}
+    kinds = ("NAMESPACE", "TABLE", "VIEW", "FILESET", "MODEL")
+    refusals = {"INVALID_ARGUMENT", *(f"{kind}_NOT_FOUND" for kind in kinds)}
     fields = api.Change.DESCRIPTOR.fields
     assert {outcome(client.commit, {field.name: {}}) for field in fields} <= refusals
     methods = vars(client.stub).keys() - {"Watch"}

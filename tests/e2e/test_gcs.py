@@ -275,7 +275,6 @@ def test_at_one_write_a_second_every_commit_of_many_writers_succeeds(start, gcs)
     replicas = [start("gs://lake/state"), start("gs://lake/state", flags=["--store-role=self"])]
     Client(replicas[0]).create_tables("db", *(f"t{number}" for number in range(8)))
     gcs.write_interval_s = 1
-    before = len(gcs.requests)
 
     def write(writer):
         client = Client(replicas[writer % 2])

@@ -111,16 +111,20 @@ need_python() {
         install_venv
 }
 
-install_buf() {
-    say "installing buf $BUF_VERSION from npm into .cache/buf"
-    npm install --prefix "$CACHE/buf" --no-audit --no-fund --loglevel=error \
-        "@bufbuild/buf@$BUF_VERSION"
+install_npm() {
+    say "installing $2 from npm into .cache/$1"
+    npm install --prefix "$CACHE/$1" --no-audit --no-fund --loglevel=error "$2"
+}
+
+# need_npm NAME PACKAGE installs the package in .cache/NAME, and puts its programs on PATH.
+need_npm() {
+    need_packages npm:npm ca-certificates
+    need_folder "$1" "$2" install_npm "$@"
+    PATH=$CACHE/$1/node_modules/.bin:$PATH
 }
 
 need_buf() {
-    need_packages npm:npm ca-certificates
-    need_folder buf "$BUF_VERSION" install_buf
-    PATH=$CACHE/buf/node_modules/.bin:$PATH
+    need_npm buf "@bufbuild/buf@$BUF_VERSION"
 }
 
 # Go's releases are modules, which is how Go 1.21 and later switch to the one that go.mod names.

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Spark and DuckDB, which are too big for the virtual environment that every script needs.
+# Spark, DuckDB and PyIceberg's other FileIOs, which are too big for the virtual environment that every script needs.
 # Source common.sh first.
 
 # The jars go where Spark finds them by itself.
-SPARK_JARS=(org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0)
+SPARK_JARS=(org.apache.iceberg:iceberg-{spark-runtime-4.1_2.13,aws-bundle,gcp-bundle}:1.12.0)
 
 install_engines() {
     local jar

@@ -10,6 +10,7 @@ cc_library(
     hdrs = ["api.h"],
     visibility = ["//:catalog_code"],
     deps = [
+        "//lib/cloud",
         "//lib/derived",
         "//lib/iceberg",
         "//lib/iceberg:manifest_list",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/base/call.h"
+#include "lib/cloud/aws/s3_client_request.h"
 #include "lib/iceberg/table.h"
 #include "lib/vending/vending.h"
 #include "protos/growler/v1/catalog.pb-c.h"
@@ -77,7 +78,7 @@ typedef struct {
 } reply_needs;
 
 typedef struct {
-    text_list locations;
+    vending_scope scope;
     properties config;            /* FileIO settings that are no secret. */
     vended_credential credential; /* Its type is NULL if there is none. */
 } storage_access;
@@ -99,10 +100,7 @@ MUST_USE status relation_load(core_request request, const char *catalog, relatio
 MUST_USE status table_stage(core_request request, const char *catalog, const ApiCreateTable *in,
                             reply_needs needs, loaded_relation *out);
 
-/* Committing. */
-
-/* A credential for a staged table, whose client says where it is. Once the table exists, its own.
- */
+/* A credential for a staged table, whose client says where it is. Once it exists, its own. */
 MUST_USE status table_staged_access(core_request request, const char *catalog,
                                     const ApiIdentifier *name, text_list locations,
                                     storage_access *out);
@@ -135,6 +133,17 @@ typedef struct {
 } storage_access_list;
 MUST_USE status object_access(core_request request, const ApiGetStorageAccessRequest *in,
                               storage_access_list *out);
+
+/* Signs an engine's S3 request, if `access` is by remote signing and covers all that it reaches. */
+MUST_USE status access_sign_request(core_request request, const storage_access *access,
+                                    const s3_client_request *asked, signed_request *out);
+
+/* Committing. */
+
+/* A change with the one kind set, valid to the end of the enclosing block. */
+#define CHANGE(KIND, field, value)                                \
+    (&(ApiChange){PROTOBUF_C_MESSAGE_INIT(&ApiChange_descriptor), \
+                  .kind_case = API_CHANGE__KIND_##KIND, .field = (value)})
 
 typedef struct {
     const char *request_id; /* The idempotency key. Empty or NULL for none. */

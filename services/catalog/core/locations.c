@@ -136,7 +136,7 @@ status read_metadata(const store_access *access, arena *memory, relation_kind ki
 
 status find_storage_access(const store_access *access, arena *memory, text_list locations,
                            reply_needs needs, storage_access *out) {
-    *out = (storage_access){.locations = locations};
+    *out = (storage_access){.scope = {access->catalog_uuid, access->catalog_properties, PRINCIPAL, locations, !needs.read_only}};
     if (locations.count == 0) {
         return OK;
     }
@@ -144,8 +144,6 @@ status find_storage_access(const store_access *access, arena *memory, text_list 
     if (!needs.credential) {
         return OK;
     }
-    vending_scope scope = {access->catalog_uuid, access->catalog_properties, PRINCIPAL, locations,
-                           !needs.read_only};
-    return vending_get_credential(vending_through(access->cloud), access->call, memory, &scope,
+    return vending_get_credential(vending_through(access->cloud), access->call, memory, &out->scope,
                                   &out->credential);
 }

@@ -1,4 +1,6 @@
 /* What a credential for an object covers. */
+#include "lib/vending/cloud.h"
+#include "lib/vending/systems/s3.h"
 #include "services/catalog/core/assets.h"
 #include "services/catalog/core/locations.h"
 #include "services/catalog/core/placement.h"
@@ -65,7 +67,7 @@ status object_access(core_request request, const ApiGetStorageAccessRequest *in,
     for (size_t i = 0; i < vended.count; i++) {
         const char *url = is_table ? scope.locations.items[0] : vended.items[i].prefix;
         out->items[i] = (storage_access){
-            scope.locations, vending_client_config(request.memory, scope.catalog_properties, url),
+            scope, vending_client_config(request.memory, scope.catalog_properties, url),
             vended.items[i]};
     }
     return OK;
@@ -90,4 +92,19 @@ status table_staged_access(core_request request, const char *catalog, const ApiI
     TRY(check_placement(&opened, current, NULL, locations));
     store_access access = catalog_file_access(&opened, current, request.memory);
     return find_storage_access(&access, request.memory, locations, needs, out);
+}
+
+status access_sign_request(core_request request, const storage_access *access,
+                           const s3_client_request *asked, signed_request *out) {
+    const vending_scope *scope = &access->scope;
+    const char *provider = access->credential.type;
+    REQUIRE(provider != NULL && text_equal(provider, S3_SIGNING_PROVIDER), PERMISSION_DENIED,
+            "the table is not served by the credential provider `" S3_SIGNING_PROVIDER "`");
+    s3_client_scope allowed = {.locations = scope->locations, .may_write = scope->may_write};
+    storage_request admitted;
+    TRY(s3_site_from_config(request.memory, access->credential.config, &allowed.site));
+    TRY(status_wrap(s3_client_request_admit(request.memory, &allowed, asked, &admitted),
+                    "Cannot sign the request"));
+    return cloud_sign(request.core->cloud, request.call, request.memory, scope->catalog_uuid,
+                      scope->catalog_properties, &admitted, out);
 }

@@ -16,6 +16,7 @@ HANDLER(GetFileset) {
 }
 
 HANDLER(ListFilesets) {
+    TRY(check_page_size(in->page_size));
     name_page page;
     TRY(fileset_list(CORE, in->catalog, PROTO_TEXTS(in, namespace_), PAGE_OF(in), &page));
     SET_PAGE(out, page);
@@ -35,6 +36,7 @@ HANDLER(GetModel) {
 }
 
 HANDLER(ListModels) {
+    TRY(check_page_size(in->page_size));
     name_page page;
     TRY(model_list(CORE, in->catalog, PROTO_TEXTS(in, namespace_), PAGE_OF(in), &page));
     SET_PAGE(out, page);
@@ -54,6 +56,7 @@ HANDLER(GetModelVersion) {
 }
 
 HANDLER(ListModelVersions) {
+    TRY(check_page_size(in->page_size));
     return model_version_list(CORE, in->catalog, in->model, PAGE_OF(in), out);
 }
 

@@ -11,10 +11,8 @@
 #define ROW(method) RPC_METHOD(method, handle_##method)
 
 /* Commits the one change `field`, for a request with `catalog` and `request_id`. */
-#define COMMIT_ONE(KIND, field, value, needs, result)                                        \
-    catalog_commit_one(CORE, in->catalog,                                                    \
-                       &(ApiChange){PROTOBUF_C_MESSAGE_INIT(&ApiChange_descriptor),          \
-                                    .kind_case = API_CHANGE__KIND_##KIND, .field = (value)}, \
+#define COMMIT_ONE(KIND, field, value, needs, result) \
+    catalog_commit_one(CORE, in->catalog, CHANGE(KIND, field, value), \
                        (commit_options){in->request_id, needs}, result)
 
 enum { PAGE_SIZE_MAX = 1000 };

@@ -36,14 +36,6 @@ void exchange_end_page(exchange *self, const char *next_token) {
     buffer_append_text(&self->json, "}");
 }
 
-status exchange_query_flag(const exchange *self, const char *name, bool *out) {
-    const char *text = properties_get(self->request->query, name);
-    *out = false;
-    REQUIRE(text == NULL || text_to_bool(text, out), INVALID_ARGUMENT,
-            "`%s` must be true or false, not `%s`", name, text);
-    return OK;
-}
-
 status identifier_from_json(arena *memory, const json_t *object, const char *member,
                             ApiIdentifier **out) {
     json_t *identifier = NULL;

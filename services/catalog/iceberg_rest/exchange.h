@@ -24,11 +24,6 @@ typedef struct {
     buffer json;  /* The reply. Left empty, it is 204. */
 } exchange;
 
-/* A change with the one kind set, valid to the end of the enclosing block. */
-#define CHANGE(KIND, field, value)                                \
-    (&(ApiChange){PROTOBUF_C_MESSAGE_INIT(&ApiChange_descriptor), \
-                  .kind_case = API_CHANGE__KIND_##KIND, .field = (value)})
-
 /* The options of a commit whose reply shows the object, or shows nothing. */
 commit_options exchange_showing(const exchange *self);
 commit_options exchange_silent(const exchange *self);
@@ -38,9 +33,6 @@ MUST_USE status exchange_commit(const exchange *self, ApiChange *change, commit_
 MUST_USE status exchange_page(const exchange *self, page_request *out);
 /* Ends a list: `],"next-page-token":...}`. */
 void exchange_end_page(exchange *self, const char *next_token);
-
-/* False if the query doesn't have it. */
-MUST_USE status exchange_query_flag(const exchange *self, const char *name, bool *out);
 
 /* Reads the member `{"namespace": [...], "name": "..."}`. */
 MUST_USE status identifier_from_json(arena *memory, const json_t *object, const char *member,

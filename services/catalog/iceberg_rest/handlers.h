@@ -30,6 +30,7 @@ MUST_USE status rest_register_table(exchange *self);
 MUST_USE status rest_unregister_table(exchange *self);
 MUST_USE status rest_report_metrics(exchange *self);
 MUST_USE status rest_load_credentials(exchange *self);
+MUST_USE status rest_sign_request(exchange *self);
 MUST_USE status rest_commit_transaction(exchange *self);
 
 MUST_USE status rest_create_view(exchange *self);

@@ -1,4 +1,5 @@
 #include "lib/base/log.h"
+#include "lib/http/route.h"
 #include "lib/http/uri.h"
 #include "services/catalog/iceberg_rest/handlers.h"
 #include "services/catalog/iceberg_rest/iceberg_rest.h"
@@ -35,6 +36,7 @@ static const route routes[] = {
     {"POST", TABLE "/unregister", rest_unregister_table, RELATION_TABLE, false},
     {"POST", TABLE "/metrics", rest_report_metrics, RELATION_TABLE, true},
     {"GET", TABLE "/credentials", rest_load_credentials, RELATION_TABLE, false},
+    {"POST", TABLE "/sign", rest_sign_request, RELATION_TABLE, true},
     {"POST", "tables/rename", rest_rename_relation, RELATION_TABLE, true},
     {"POST", "transactions/commit", rest_commit_transaction, RELATION_TABLE, true},
 
@@ -57,31 +59,13 @@ void append_endpoints(buffer *out) {
     buffer_append_text(out, "]");
 }
 
-/* Moves `pattern` past its next segment, if that takes this one. */
-static bool take_segment(const char **pattern, const char *segment) {
-    size_t length = strcspn(*pattern, "/");
-    bool takes = length > 0 && (**pattern == '{' || (strlen(segment) == length &&
-                                                     strncmp(*pattern, segment, length) == 0));
-    *pattern += length + ((*pattern)[length] == '/');
-    return takes;
-}
-
 bool is_route_word(const char *segment) {
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        if (take_segment(&(const char *){routes[i].path}, segment)) {
+        if (route_begins_with(routes[i].path, segment)) {
             return true;
         }
     }
     return false;
-}
-
-static bool matches(const char *pattern, text_list segments) {
-    for (size_t i = 0; i < segments.count; i++) {
-        if (!take_segment(&pattern, segments.items[i])) {
-            return false;
-        }
-    }
-    return *pattern == '\0';
 }
 
 /* Java's clients form-encode a segment, so a bare `+` is a space. */
@@ -116,10 +100,7 @@ static status dispatch(exchange *self) {
         text_starts_with(path, ROOT_PATH), UNIMPLEMENTED,
         "No route for %s %s: Iceberg REST is under /iceberg, so a client's `uri` ends in /iceberg",
         method, path);
-    text_list segments = text_split(self->memory, path + strlen(ROOT_PATH), '/');
-    if (segments.count > 0 && text_is_empty(segments.items[segments.count - 1])) {
-        segments.count--;
-    }
+    text_list segments = route_segments(self->memory, path + strlen(ROOT_PATH));
     if (segments.count == 1 && text_equal(segments.items[0], "config") &&
         text_equal(method, "GET")) {
         return rest_config(self);
@@ -130,7 +111,7 @@ static status dispatch(exchange *self) {
     }
     text_list allowed = {0};
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        if (matches(routes[i].path, segments)) {
+        if (route_matches(routes[i].path, segments)) {
             if (text_equal(routes[i].method, method)) {
                 return follow(self, &routes[i], segments);
             }

@@ -5,35 +5,43 @@
 
 bool wants_credential(const exchange *self) {
     const char *delegation = http_server_header(self->request, "X-Iceberg-Access-Delegation");
-    return delegation != NULL && strcasestr(delegation, "vended-credentials") != NULL;
+    return delegation != NULL && (strcasestr(delegation, "vended-credentials") != NULL ||
+                                  strcasestr(delegation, "remote-signing") != NULL);
 }
 
-static const char *refresh_endpoint(const exchange *self) {
+/* Nothing is stored of a staged table, so its endpoints say where it is. */
+static const char *table_endpoint(const exchange *self, const char *action,
+                                  const storage_access *access, bool is_stored) {
     arena *memory = self->memory;
-    const char *levels =
-        text_join(memory, PROTO_TEXTS(self->name, namespace_), (char[]){LEVEL_SEPARATOR, '\0'});
-    return arena_printf(memory, "v1/%s%snamespaces/%s/tables/%s/credentials",
+    const char separator[] = {LEVEL_SEPARATOR, '\0'};
+    const char *levels = text_join(memory, PROTO_TEXTS(self->name, namespace_), separator);
+    const char *path = arena_printf(memory, "v1/%s%snamespaces/%s/tables/%s/%s",
                         self->catalog == NULL ? "" : self->catalog,
                         self->catalog == NULL ? "" : "/",
                         uri_encode(memory, levels, URI_ENCODE_SLASH),
-                        uri_encode(memory, self->name->name, URI_ENCODE_SLASH));
+                        uri_encode(memory, self->name->name, URI_ENCODE_SLASH), action);
+    if (is_stored) {
+        return path;
+    }
+    const char *locations = text_join(memory, access->scope.locations, separator);
+    return arena_printf(memory, "%s?" STAGED_PARAMETER "=%s", path,
+                        uri_encode(memory, locations, URI_ENCODE_SLASH));
 }
 
-/* Nothing is stored of a staged table, so its endpoint says where it is. */
 static properties config_of(const exchange *self, const storage_access *access, bool is_stored) {
     arena *memory = self->memory;
     properties config = properties_merge(memory, access->config, access->credential.config);
-    if (access->credential.refresh_key == NULL) {
-        return config;
+    if (properties_get(config, "s3.remote-signing-enabled") != NULL) {
+        const char *endpoint = table_endpoint(self, "sign", access, is_stored);
+        /* Newer Java clients read the second name. */
+        config = properties_merge(memory, config, PROPERTIES(memory, {"s3.signer.endpoint", endpoint}, {"signer.endpoint", endpoint}));
     }
-    const char *endpoint = refresh_endpoint(self);
-    if (!is_stored) {
-        const char *joined = text_join(memory, access->locations, (char[]){LEVEL_SEPARATOR, '\0'});
-        endpoint = arena_printf(memory, "%s?" STAGED_PARAMETER "=%s", endpoint,
-                                uri_encode(memory, joined, URI_ENCODE_SLASH));
-    }
-    return properties_merge(memory, config,
+    if (access->credential.refresh_key != NULL) {
+        const char *endpoint = table_endpoint(self, "credentials", access, is_stored);
+        config = properties_merge(memory, config,
                             PROPERTIES(memory, {access->credential.refresh_key, endpoint}));
+    }
+    return config;
 }
 
 static void append_credentials(buffer *json, const storage_access *access, properties config) {

@@ -3,7 +3,7 @@
 
 #include "services/catalog/iceberg_rest/exchange.h"
 
-/* Whether the client asked for vended credentials. */
+/* Whether the client asked for either kind of delegation. The catalog's provider decides which. */
 bool wants_credential(const exchange *self);
 
 /* A LoadTableResult, with its ETag. */
@@ -16,5 +16,5 @@ void show_credentials(exchange *self, const storage_access *access);
 /* Makes the reply a 304 if the client has what show_loaded_table would give. */
 bool answer_if_unmodified(exchange *self, const loaded_relation *loaded, snapshot_choice snapshots);
 
-/* In the refresh endpoint of a staged table: its locations, joined by LEVEL_SEPARATOR. */
+/* In the endpoints of a staged table: its locations, joined by LEVEL_SEPARATOR. */
 #define STAGED_PARAMETER "staged-at"

@@ -48,18 +48,6 @@ status rest_load_table(exchange *self) {
     return OK;
 }
 
-status rest_load_credentials(exchange *self) {
-    loaded_relation loaded;
-    const char *staged = properties_get(self->request->query, STAGED_PARAMETER);
-    TRY(staged != NULL
-            ? table_staged_access(self->core, self->catalog, self->name,
-                                  text_split(self->memory, staged, LEVEL_SEPARATOR), &loaded.access)
-            : relation_load(self->core, self->catalog, RELATION_TABLE, self->name,
-                            (reply_needs){.credential = true}, &loaded));
-    show_credentials(self, &loaded.access);
-    return OK;
-}
-
 static status read_update(arena *memory, const json_t *request, ApiIdentifier *name,
                           ApiChange **out) {
     ApiUpdateTable *in = PROTO_NEW(memory, ApiUpdateTable);
@@ -106,7 +94,7 @@ static status drop(exchange *self, bool purge, commit_options options, change_re
 
 status rest_drop_table(exchange *self) {
     bool purge = false;
-    TRY(exchange_query_flag(self, "purgeRequested", &purge));
+    TRY(http_server_query_flag(self->request, "purgeRequested", &purge));
     return drop(self, purge, exchange_silent(self), &(change_result){0});
 }
 

@@ -1,0 +1,179 @@
+#include "lib/base/log.h"
+#include "lib/http/route.h"
+#include "lib/http/uri.h"
+#include "lib/service/version.h"
+#include "services/catalog/gravitino_rest/gravitino_rest.h"
+#include "services/catalog/gravitino_rest/handlers.h"
+
+/* The Gravitino release whose API this follows. Its clients refuse a server older than they are. */
+#define API_VERSION "2.0.0"
+
+typedef struct {
+    const char *method;
+    const char *path;
+    status (*handle)(gravitino *self);
+    const char *subject;
+} route;
+
+static status show_version(gravitino *self) {
+    /* Clients require the last two. A build records neither, so that it is reproducible. */
+    reply_with(self, "version",
+               json_pack("{ss ss ss}", "version", API_VERSION "-growler-" GROWLER_VERSION,
+                         "compileDate", "unknown", "gitCommit", "unknown"));
+    return OK;
+}
+
+#define METALAKE "metalakes/{metalake}"
+#define CATALOG METALAKE "/catalogs/{catalog}"
+#define SCHEMA CATALOG "/schemas/{schema}"
+#define MODEL SCHEMA "/models/{name}"
+
+/* clang-format off */
+#define MEMBER_ROUTES(path, thing, subject)                  \
+    {"GET", path, gravitino_load_##thing, subject},          \
+    {"PUT", path, gravitino_alter_##thing, subject},         \
+    {"DELETE", path, gravitino_drop_##thing, subject}
+
+#define COLLECTION_ROUTES(path, placeholder, thing, subject) \
+    {"GET", path, gravitino_list_##thing##s, subject},       \
+    {"POST", path, gravitino_create_##thing, subject},       \
+    MEMBER_ROUTES(path "/" placeholder, thing, subject)
+
+#define VERSION_ROUTES(path)                                         \
+    {"GET", path "/uri", gravitino_locate_version, ""},              \
+    {"GET", path "/credentials", gravitino_version_credentials, ""}, \
+    MEMBER_ROUTES(path, version, "ModelVersion")
+/* clang-format on */
+
+static const route routes[] = {
+    {"GET", "version", show_version, ""},
+    COLLECTION_ROUTES("metalakes", "{metalake}", metalake, "Metalake"),
+    {"PATCH", METALAKE, gravitino_set_in_use, ""},
+    COLLECTION_ROUTES(METALAKE "/catalogs", "{catalog}", catalog, "Catalog"),
+    {"PATCH", CATALOG, gravitino_set_in_use, ""},
+    COLLECTION_ROUTES(CATALOG "/schemas", "{schema}", schema, "Schema"),
+
+    {"GET", SCHEMA "/tables", gravitino_list_tables, ""},
+    {"GET", SCHEMA "/tables/{name}", gravitino_load_table, ""},
+    {"GET", SCHEMA "/tables/{name}/credentials", gravitino_table_credentials, ""},
+
+    COLLECTION_ROUTES(SCHEMA "/filesets", "{name}", fileset, "Fileset"),
+    {"GET", SCHEMA "/filesets/{name}/location", gravitino_locate_file, ""},
+    {"GET", SCHEMA "/filesets/{name}/credentials", gravitino_fileset_credentials, ""},
+
+    COLLECTION_ROUTES(SCHEMA "/models", "{name}", model, "Model"),
+    {"GET", MODEL "/versions", gravitino_list_versions, ""},
+    {"POST", MODEL "/versions", gravitino_link_version, "ModelVersion"},
+    VERSION_ROUTES(MODEL "/versions/{version}"),
+    VERSION_ROUTES(MODEL "/aliases/{version}"),
+
+    {"GET", METALAKE "/objects/{type}/{fullName}/credentials", gravitino_object_credentials, ""},
+};
+
+/* `CATALOG`, `CATALOG.SCHEMA` or `CATALOG.SCHEMA.NAME`. */
+static status split_full_name(gravitino *self, const char *full_name, const char **schema) {
+    text_list parts = text_split(self->memory, full_name, '.');
+    REQUIRE(parts.count <= 3, INVALID_ARGUMENT,
+            "`%s` has more than three parts: reach a name with a dot in it under `catalogs/`",
+            full_name);
+    const char **names[] = {&self->catalog_name, schema, &self->name->name};
+    for (size_t i = 0; i < parts.count; i++) {
+        REQUIRE(!text_is_empty(parts.items[i]), INVALID_ARGUMENT, "`%s` has an empty part",
+                full_name);
+        *names[i] = parts.items[i];
+    }
+    return OK;
+}
+
+static status read_names(gravitino *self, const route *found, text_list segments) {
+    const char *schema = "";
+    const char *full_name = "";
+    const struct {
+        const char *placeholder;
+        const char **value;
+    } names[] = {
+        {"{metalake}", &self->metalake}, {"{catalog}", &self->catalog_name},
+        {"{schema}", &schema},           {"{name}", &self->name->name},
+        {"{version}", &self->version},   {"{type}", &self->object_type},
+        {"{fullName}", &full_name},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *segment = route_capture(found->path, segments, names[i].placeholder);
+        if (segment != NULL) {
+            /* To the core, an empty name means the default one. */
+            REQUIRE(!text_is_empty(segment), INVALID_ARGUMENT, "the path's %s is empty",
+                    names[i].placeholder);
+            /* Gravitino's clients form-encode a segment. */
+            TRY(uri_decode(self->memory, segment, URI_PLUS_IS_SPACE, names[i].value));
+        }
+    }
+    TRY(split_full_name(self, full_name, &schema));
+    name_schema(self, schema);
+    if (self->catalog_name != NULL) {
+        self->catalog = arena_printf(self->memory, "%s.%s", self->metalake, self->catalog_name);
+    }
+    return OK;
+}
+
+static status follow(gravitino *self, const route *found, text_list segments) {
+    self->subject = found->subject;
+    TRY(read_names(self, found, segments));
+    if (!text_equal(found->method, "GET") && !text_equal(found->method, "DELETE")) {
+        TRY(status_wrap(json_parse(self->memory, self->request->body, &self->body),
+                        "Malformed request"));
+    }
+    return found->handle(self);
+}
+
+static status dispatch(gravitino *self, http_server_reply *reply) {
+    const char *method = self->request->method;
+    const char *path = self->request->path;
+    text_list segments = route_segments(self->memory, path + strlen(GRAVITINO_ROOT_PATH));
+    text_list allowed = {0};
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (route_matches(routes[i].path, segments)) {
+            if (text_equal(routes[i].method, method)) {
+                return follow(self, &routes[i], segments);
+            }
+            ARENA_PUSH(self->memory, allowed.items, allowed.count, routes[i].method);
+        }
+    }
+    if (allowed.count == 0) {
+        reply->code = 404;
+        return FAIL(UNIMPLEMENTED, "No route for %s %s", method, path);
+    }
+    const char *methods = text_join(self->memory, allowed, ", ");
+    http_server_add_header(self->request, reply, "Allow", methods);
+    return FAIL(UNIMPLEMENTED, "%s takes %s, not %s", path, methods, method);
+}
+
+static void handle(void *context, const http_server_request *request, http_server_reply *reply) {
+    arena *memory = request->memory;
+    const char *request_id = http_server_header(request, "Idempotency-Key");
+    gravitino self = {.core = {context, request->call, memory},
+                      .memory = memory,
+                      .request = request,
+                      .request_id = request_id == NULL ? "" : request_id,
+                      .subject = "",
+                      .name = PROTO_NEW(memory, ApiIdentifier),
+                      .reply = json_hold(memory, json_pack("{si}", "code", 0))};
+    SCOPED(status_release) status result = dispatch(&self, reply);
+    if (!failed(result)) {
+        reply->content_type = "application/json";
+        reply->body = slice_of_text(json_text_of(memory, self.reply));
+        return;
+    }
+    gravitino_render_failure(request, self.subject, result, reply);
+    if (reply->code == 500) {
+        log_error("%s %s: %s", request->method, request->path, result.message);
+    }
+}
+
+static void refuse(UNUSED void *context, const http_server_request *request, status why,
+                   http_server_reply *reply) {
+    gravitino_render_failure(request, "", why, reply);
+}
+
+http_routes gravitino_rest_routes(core *catalogs) {
+    return (http_routes){handle, refuse, catalogs};
+}
