@@ -10,8 +10,8 @@
 static const char *const harmless_patterns[] = {
     "PATH", "HOME", "TZ", "TMPDIR", "LANG", "LC_*", "LD_LIBRARY_PATH",
     /* How to reach a store. */
-    "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "http_proxy", "https_proxy", "HTTPS_PROXY",
-    "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
+    "SSL_CERT_FILE", "http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
+    "no_proxy", "NO_PROXY",
     /* Sanitizers. */
     "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"};
 

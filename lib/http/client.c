@@ -156,6 +156,11 @@ static void describe(transfer *job, const http_fetch *request, struct curl_slist
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS,
                          request->body.size == 0 ? "" : (const char *)request->body.data);
     }
+    /* OpenSSL's variable for a private authority, which libcurl does not read by itself. */
+    const char *authorities = getenv("SSL_CERT_FILE");
+    if (!text_is_empty(authorities)) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, authorities);
+    }
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     /* An abandoned name look-up must not hold up the thread that drives every transfer. */
     curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);

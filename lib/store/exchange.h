@@ -41,7 +41,7 @@ typedef struct {
     const store_dialect *dialect;
     storage_request request; /* But for its payload's hash and size. */
     slice body;
-    size_t answer_bytes_max; /* 0 if the answer is short. */
+    size_t answer_bytes_max;  /* 0 if the answer is short. */
     const char *kept_version; /* For a write that keeps a version, and so need not be told it. */
 
     bool used_token;

@@ -6,7 +6,7 @@ static const struct {
     const char *alias;
     const char *scheme;
 } aliases[] = {
-    {"s3a", "s3"},     {"s3n", "s3"},    {"gcs", "gs"},
+    {"s3a", "s3"},     {"s3n", "s3"},     {"gcs", "gs"},
     {"abfs", "abfss"}, {"wasb", "abfss"}, {"wasbs", "abfss"},
 };
 
@@ -73,7 +73,8 @@ static status settle_azure(arena *memory, location *place) {
                       ", "));
     REQUIRE(strstr(place->path, "//") == NULL && strchr(place->path, '\\') == NULL,
             INVALID_ARGUMENT, "it holds `//` or `\\`, which Azure may read as `/`");
-    place->authority = arena_printf(memory, "%.*s.dfs.%s", (int)(host - container), container, domain);
+    place->authority =
+        arena_printf(memory, "%.*s.dfs.%s", (int)(host - container), container, domain);
     return OK;
 }
 

@@ -91,7 +91,8 @@ status store_race(const store_access *access, const char *store_url, store_trait
     bool creates = write_kind == WRITE_CREATE;
     for (int object = 0; object < (creates ? rounds : 1); object++) {
         race self = {.access = access, .url = store_scratch_url(&scratch, store_url)};
-        status result = race_on_one_object(&self, &scratch, traits, write_kind, creates ? 0 : rounds);
+        status result =
+            race_on_one_object(&self, &scratch, traits, write_kind, creates ? 0 : rounds);
         log_failure("removing a scratch object", store_delete(access, self.url));
         TRY(result);
     }

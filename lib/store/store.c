@@ -3,8 +3,8 @@
 #include "lib/base/clock.h"
 #include "lib/store/backend.h"
 
-static const store_backend *const backends[] = {&folder_backend, &s3_backend, &azure_backend,
-                                                &oss_backend, &gcs_backend, &hdfs_backend};
+static const store_backend *const backends[] = {&folder_backend, &s3_backend,  &azure_backend,
+                                                &oss_backend,    &gcs_backend, &hdfs_backend};
 
 enum { FILE_ATTEMPTS_MAX = 4, FILE_RETRY_FIRST_MS = 50 };
 

@@ -1,17 +1,13 @@
 #include "lib/vending/system.h"
 
 #include "lib/vending/systems/azure.h"
-#include "lib/vending/systems/oss.h"
 #include "lib/vending/systems/gcs.h"
 #include "lib/vending/systems/hdfs.h"
+#include "lib/vending/systems/oss.h"
 #include "lib/vending/systems/s3.h"
 
 static const storage_system *const systems[] = {
-    &s3_system,
-    &azure_system,
-    &oss_system,
-    &gcs_system,
-    &hdfs_system,
+    &s3_system, &azure_system, &oss_system, &gcs_system, &hdfs_system,
 };
 
 const provider_kind webhook_kind = {.name = "webhook"};

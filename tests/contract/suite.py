@@ -23,6 +23,7 @@ def sole_winner(store: Store, writes: list[Write]) -> tuple[bytes, str]:
 class FileContract:
     """For every store: what table files need."""
 
+    page_size = 1000
     awkward_keys: tuple[str, ...] = (
         "a b",
         "a+b",
@@ -85,11 +86,11 @@ class FileContract:
         assert len(objects.names(limit=3)) == 3
 
     def test_lists_more_than_a_page(self, objects: Store) -> None:
-        keys = [f"{number:04} +" for number in range(1003)]
+        keys = [f"{number:04} +" for number in range(self.page_size + 3)]
         results = objects.race([Write("create", key, b"x") for key in keys])
         assert {result.outcome for result in results} == {"applied"}
         assert objects.names() == keys
-        assert len(set(objects.names(limit=1001))) == 1001
+        assert len(set(objects.names(limit=self.page_size + 1))) == self.page_size + 1
 
     def test_keys_are_literal(self, objects: Store) -> None:
         keys = [f"{key}/{key}" for key in self.awkward_keys]

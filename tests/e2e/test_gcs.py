@@ -12,13 +12,13 @@ import pytest
 import requests
 from google.auth import downscoped
 
-from tests.support import weather
-from tests.support.client import Client, identifier, refused, set_properties, update_table
+from tests.support import vending, weather
+from tests.support.client import Client, refused, set_properties, update_table
 from tests.support.growler import StartFailed
 from tests.support.mocks.gcs import Gcs
 from tests.support.mocks.google_tokens import POOL, GoogleTokens, key_pair
-from tests.support.mocks.server import HANG_UP, STALL, Response
-from tests.support.system import TIMEOUT_S, wait_for
+from tests.support.system import TIMEOUT_S
+from tests.support.vending import UNCACHED, check_failing_token_service, config_of
 
 VENDING = {"credential-providers": "gcs-token"}
 OTHER = "other@project.iam.gserviceaccount.com"
@@ -53,18 +53,7 @@ def start(start_growler, store, gcs, tokens, key_file):
 
 
 def with_table(growler, settings=None, **definition):
-    client = Client(growler)
-    client.UpdateCatalog(properties={"set": {**VENDING, **(settings or {})}})
-    table = {"schema": {"fields": [{"name": "id", "type": "long"}]}, "location": "gs://lake/t"}
-    client.commit(
-        {"create_namespace": {"levels": ["db"]}},
-        {"create_table": {"table": identifier("db.t"), "definition": {**table, **definition}}},
-    )
-    return client
-
-
-def config_of(client):
-    return client.GetStorageAccess(table=identifier("db.t")).access[0].config
+    return vending.with_table(growler, {**VENDING, **(settings or {})}, "gs://lake/t", **definition)
 
 
 def vended(tokens, client):
@@ -82,13 +71,11 @@ def test_pyiceberg_works_within_the_boundary(start, gcs, tokens, key_file):
     assert table.io.properties["gcs.service.host"] == gcs.endpoint
     assert table.io.properties["gcs.oauth2.token"] in tokens.issued
     assert "credentials" in table.io.properties["gcs.oauth2.refresh-credentials-endpoint"]
-    table.append(ROWS)
-    assert catalog.load_table("db.t").scan().to_arrow() == ROWS
     catalog.purge_table("db.t")
     assert gcs.buckets["lake"] == {}
 
-    Client(growler).UpdateCatalog(properties={"set": {"warehouse": "gs://lake/w"}})
-    weather.check_history(catalog, weather.write_history(catalog))
+    Client(growler).UpdateCatalog(properties={"set": {"warehouse": "gs://lake/a b+é"}})
+    weather.live_in_another_process(growler.iceberg_url)
     used = {request.headers["authorization"] for request in gcs.requests}
     assert all(tokens.find(token).boundary is not None for token in used)
     assert "ya29" not in growler.stderr
@@ -205,7 +192,7 @@ def test_a_key_file_is_read_only_from_the_secrets_dir(start, tokens, key_file, t
 
 
 def test_a_bad_key_file_is_explained_and_a_new_one_needs_no_restart(start, tokens, key_file):
-    client = with_table(start(), {"credential-cache-expire-ratio": "0"})
+    client = with_table(start(), UNCACHED)
     good = json.loads(key_file.read_text())
     bad = {
         key_file.read_text()[:400]: "gcs.json: it is not JSON whose `type` is [a-z_, ]*$",
@@ -224,25 +211,7 @@ def test_a_bad_key_file_is_explained_and_a_new_one_needs_no_restart(start, token
 
 
 def test_a_token_service_that_refuses_stalls_or_is_down(start, tokens):
-    client = with_table(start(), {"credential-cache-expire-ratio": "0"})
-    faults = {
-        "403 access_denied": Response(403, '{"error": "access_denied"}'),
-        "without a token": Response(200, "<html>"),
-        "no answer": HANG_UP,
-    }
-    for cause, fault in faults.items():
-        tokens.inject(fault, times=2)
-        with refused("CREDENTIALS_UNAVAILABLE", f"gcs-token.*{cause}"):
-            config_of(client)
-        tokens.clear_faults()
-    tokens.inject(STALL)
-    with ThreadPoolExecutor() as pool:
-        stalled = pool.submit(config_of, client)
-        wait_for(lambda: tokens.faults_left == 0, "the request to stall")
-        client.commit(update_table("db.t", set_properties(goes="on")))
-        with refused("CREDENTIALS_UNAVAILABLE", "gcs-token.*timed out"):
-            stalled.result()
-    assert vended(tokens, client).principal == tokens.account
+    check_failing_token_service(with_table(start(), UNCACHED), tokens, "gcs-token")
 
 
 @pytest.mark.parametrize("role", ["self", OTHER])

@@ -101,9 +101,7 @@ def test_nothing_may_hold_the_state_or_the_warehouse(client, store):
 
 
 def test_of_racers_for_one_place_on_two_replicas_one_wins(start_growler, client, tmp_path):
-    client.configure(
-        {"inline": "false", "inline.manifests": "false"}
-    )  # Each writes a file.
+    client.configure({"inline": "false", "inline.manifests": "false"})  # Each writes a file.
     replicas = [client, Client(start_growler())]
 
     def create(number):

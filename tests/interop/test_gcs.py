@@ -58,7 +58,9 @@ def test_two_replicas_lose_no_commit(start_growler, gcs):
     marks = [f"mark-{number}" for number in range(8)]
 
     def write(number):
-        Client(replicas[number % 2]).commit(update_table("db.t", set_properties(**{marks[number]: "x"})))
+        Client(replicas[number % 2]).commit(
+            update_table("db.t", set_properties(**{marks[number]: "x"}))
+        )
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(write, range(8)))

@@ -8,12 +8,13 @@ import pytest
 from botocore.exceptions import ClientError
 
 from tests.support import weather
-from tests.support.client import Client, identifier, refused, set_properties, update_table
+from tests.support.client import Client, refused, set_properties, update_table
 from tests.support.growler import StartFailed
 from tests.support.minio import Minio
 from tests.support.roots import parse_root
 from tests.support.s3_proxy import S3Proxy
 from tests.support.system import free_port, wait_for
+from tests.support.vending import config_of
 from tests.support.writers import race_with_kills
 
 STORE_ROLE = ["--store-role", Minio.role_arn]
@@ -73,16 +74,20 @@ def test_a_vended_key_reaches_its_table_and_nothing_else(start, minio, bucket, f
     catalog.create_namespace("db")
     for name in ("t", "t2"):
         catalog.create_table(f"db.{name}", ROWS.schema, f"s3://{bucket}/lake/warehouse/{name}")
-    config = client.GetStorageAccess(table=identifier("db.t")).access[0].config
-    keys = (
-        config[f"s3.{name}"] for name in ("access-key-id", "secret-access-key", "session-token")
+    names = ("access-key-id", "secret-access-key", "session-token")
+    s3, reader = (
+        minio.client(*(config[f"s3.{name}"] for name in names))
+        for config in (config_of(client), config_of(client, read_only=True))
     )
-    s3 = minio.client(*keys)
 
     s3.put_object(Bucket=bucket, Key="lake/warehouse/t/data/a", Body=b"mine")
     assert read_object(s3, bucket, "lake/warehouse/t/data/a") == b"mine"
     assert s3.list_objects_v2(Bucket=bucket, Prefix="lake/warehouse/t/")["KeyCount"] == 2
     before = minio.objects(bucket)
+    assert read_object(reader, bucket, "lake/warehouse/t/data/a") == b"mine"
+    for call in (reader.put_object, reader.delete_object):
+        with pytest.raises(ClientError, match="AccessDenied"):
+            call(Bucket=bucket, Key="lake/warehouse/t/data/a")
     sibling = client.table("db.t2").metadata_location.removeprefix(f"s3://{bucket}/")
     for key in (sibling, root_key(minio, bucket), "lake/registry"):
         for call in (s3.get_object, s3.put_object, s3.delete_object):

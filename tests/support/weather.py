@@ -4,13 +4,16 @@ The data is Seattle's daily weather from 2012 to 2015: NOAA's, in the public dom
 vega-datasets package ships it.
 """
 
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import distribution
+from multiprocessing import get_context
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 from pyiceberg.catalog import Catalog
+from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.partitioning import PartitionField, PartitionSpec
 from pyiceberg.schema import Schema
 from pyiceberg.table import Table
@@ -79,3 +82,14 @@ def check_history(catalog: Catalog, history: dict[int, list[dict[str, Any]]]) ->
     assert len(list(table.scan().plan_files())) == 4
     assert len(list(table.scan("date >= '2015-01-01'").plan_files())) == 1
     return table
+
+
+def _live(url: str) -> None:
+    catalog = RestCatalog("growler", uri=url)
+    check_history(catalog, write_history(catalog))
+
+
+def live_in_another_process(url: str) -> None:
+    """For a mock store: PyArrow holds the interpreter's lock while it waits for some answers."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(_live, url).result()

@@ -3,7 +3,10 @@
 # Source common.sh first.
 
 # The jars go where Spark finds them by itself.
-SPARK_JARS=(org.apache.iceberg:iceberg-{spark-runtime-4.1_2.13,aws-bundle,gcp-bundle}:1.12.0)
+SPARK_JARS=(
+    org.apache.iceberg:iceberg-{spark-runtime-4.1_2.13,aws-bundle}:1.12.0
+    org.apache.iceberg:iceberg-gcp-bundle:1.11.0
+)
 
 install_engines() {
     local jar

@@ -136,7 +136,8 @@ status read_metadata(const store_access *access, arena *memory, relation_kind ki
 
 status find_storage_access(const store_access *access, arena *memory, text_list locations,
                            reply_needs needs, storage_access *out) {
-    *out = (storage_access){.scope = {access->catalog_uuid, access->catalog_properties, PRINCIPAL, locations, !needs.read_only}};
+    *out = (storage_access){.scope = {access->catalog_uuid, access->catalog_properties, PRINCIPAL,
+                                      locations, !needs.read_only}};
     if (locations.count == 0) {
         return OK;
     }

@@ -1,4 +1,5 @@
-/* The body of a PUT: `{"updates": [{"@type": ...}]}`. Of two updates to one thing, the later wins. */
+/* The body of a PUT: `{"updates": [{"@type": ...}]}`. Of two updates to one thing, the later wins.
+ */
 #pragma once
 
 #include "services/catalog/gravitino_rest/exchange.h"
@@ -18,13 +19,13 @@ typedef struct {
 MUST_USE status read_alteration(const gravitino *self, alterable also, alteration *out);
 
 /* Fills `properties` and the oneof `new_comment` of a message whose enumerators begin with TYPE. */
-#define SET_DESCRIPTION(message, TYPE, wanted)                            \
-    do {                                                                  \
-        (message)->properties = (wanted).properties;                      \
-        if ((wanted).comment != NULL) {                                   \
-            (message)->new_comment_case = TYPE##__NEW_COMMENT_COMMENT;    \
-            (message)->comment = (wanted).comment;                        \
-        }                                                                 \
+#define SET_DESCRIPTION(message, TYPE, wanted)                         \
+    do {                                                               \
+        (message)->properties = (wanted).properties;                   \
+        if ((wanted).comment != NULL) {                                \
+            (message)->new_comment_case = TYPE##__NEW_COMMENT_COMMENT; \
+            (message)->comment = (wanted).comment;                     \
+        }                                                              \
     } while (0)
 
 /* For the fileset or the model that the path names. */

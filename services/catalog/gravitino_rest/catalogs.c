@@ -3,7 +3,7 @@
 
 static json_t *catalog_to_json(const gravitino *self, const ApiCatalog *catalog) {
     /* Clients refuse a catalog with no provider. */
-    const char *provider = !text_is_empty(catalog->provider)       ? catalog->provider
+    const char *provider = !text_is_empty(catalog->provider)         ? catalog->provider
                            : text_equal(catalog->type, "relational") ? "lakehouse-iceberg"
                                                                      : catalog->type;
     json_t *shown = OBJECT_TO_JSON(self, catalog->name, catalog);

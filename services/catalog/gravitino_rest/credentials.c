@@ -56,19 +56,20 @@ static status vend(const gravitino *self, ApiGetStorageAccessRequest *in) {
         json_t *info = json_hold(self->memory, credential_info(credential));
         /* Remote signing has no key to show. */
         if (json_object_size(info) > 0) {
-            json_array_append_new(
-                all, json_pack("{ss sI sO ss}", "credentialType", credential->type, "expireTimeInMs",
-                               (json_int_t)credential->expires_at_ms, "credentialInfo", info,
-                               "prefix", credential->prefix));
+            json_array_append_new(all,
+                                  json_pack("{ss sI sO ss}", "credentialType", credential->type,
+                                            "expireTimeInMs", (json_int_t)credential->expires_at_ms,
+                                            "credentialInfo", info, "prefix", credential->prefix));
         }
     }
     return OK;
 }
 
-#define VEND(self, KIND, field, value)                                                 \
-    vend(self, &(ApiGetStorageAccessRequest){                                          \
-                   PROTOBUF_C_MESSAGE_INIT(&ApiGetStorageAccessRequest_descriptor),    \
-                   .object_case = API_GET_STORAGE_ACCESS_REQUEST__OBJECT_##KIND, .field = (value)})
+#define VEND(self, KIND, field, value)                                        \
+    vend(self,                                                                \
+         &(ApiGetStorageAccessRequest){                                       \
+             PROTOBUF_C_MESSAGE_INIT(&ApiGetStorageAccessRequest_descriptor), \
+             .object_case = API_GET_STORAGE_ACCESS_REQUEST__OBJECT_##KIND, .field = (value)})
 
 status gravitino_table_credentials(gravitino *self) {
     return VEND(self, TABLE, table, self->name);

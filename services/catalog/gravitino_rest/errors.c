@@ -53,9 +53,9 @@ void gravitino_render_failure(const http_server_request *request, const char *su
     if (why.reason == REASON_ALREADY_EXISTS && text_equal(subject, "ModelVersion")) {
         error.after_subject = "AliasesAlreadyExistException";
     }
-    const char *type = error.after_subject == NULL
-                           ? error.type
-                           : arena_printf(memory, "%s%s%s", error.type, subject, error.after_subject);
+    const char *type = error.after_subject == NULL ? error.type
+                                                   : arena_printf(memory, "%s%s%s", error.type,
+                                                                  subject, error.after_subject);
     const char *advice = why.reason == REASON_METALAKE_NOT_FOUND
                              ? ". To create it: POST /api/metalakes with {\"name\": \"NAME\"}"
                              : "";

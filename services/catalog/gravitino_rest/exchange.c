@@ -12,10 +12,9 @@ void reply_with_identifiers(const gravitino *self, text_list names) {
     size_t depth = self->catalog_name == NULL ? 1 : self->name->n_namespace_ == 0 ? 2 : 3;
     json_t *identifiers = json_array();
     for (size_t i = 0; i < names.count; i++) {
-        json_array_append_new(identifiers,
-                              json_pack("{so ss}", "namespace",
-                                        texts_to_json((text_list){above, depth}), "name",
-                                        names.items[i]));
+        json_array_append_new(identifiers, json_pack("{so ss}", "namespace",
+                                                     texts_to_json((text_list){above, depth}),
+                                                     "name", names.items[i]));
     }
     reply_with(self, "identifiers", identifiers);
 }
@@ -72,8 +71,8 @@ status read_locations(const gravitino *self, const char *single, const char *nam
     REQUIRE(rival == NULL || text_equal(rival, unnamed), INVALID_ARGUMENT,
             "`%s` differs from `" UNNAMED_LOCATION "` in `%s`, which is the same location", single,
             named);
-    *out = properties_merge(self->memory, *out,
-                            PROPERTIES(self->memory, {UNNAMED_LOCATION, unnamed}));
+    *out =
+        properties_merge(self->memory, *out, PROPERTIES(self->memory, {UNNAMED_LOCATION, unnamed}));
     return OK;
 }
 
@@ -117,5 +116,6 @@ status gravitino_commit(const gravitino *self, ApiChange *change, change_result 
 status gravitino_drop(const gravitino *self, reason missing, ApiChange *change) {
     return reply_dropped(self, missing,
                          catalog_commit_one(self->core, self->catalog, change,
-                                            (commit_options){.request_id = self->request_id}, &(change_result){0}));
+                                            (commit_options){.request_id = self->request_id},
+                                            &(change_result){0}));
 }

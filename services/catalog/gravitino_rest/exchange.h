@@ -41,7 +41,7 @@ json_t *properties_to_json(properties all);
 /* The members that every object has. An empty comment is null. */
 json_t *object_to_json(const char *name, const char *comment, properties all,
                        const ApiAudit *audit);
-#define OBJECT_TO_JSON(self, name, message)                                                 \
+#define OBJECT_TO_JSON(self, name, message)                                                  \
     object_to_json(name, (message)->comment, PROTO_MAP((self)->memory, message, properties), \
                    (message)->audit)
 

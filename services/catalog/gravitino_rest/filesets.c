@@ -57,15 +57,17 @@ status gravitino_alter_fileset(gravitino *self) {
 }
 
 status gravitino_drop_fileset(gravitino *self) {
-    return gravitino_drop(self, REASON_FILESET_NOT_FOUND, CHANGE(DROP_FILESET, drop_fileset, self->name));
+    return gravitino_drop(self, REASON_FILESET_NOT_FOUND,
+                          CHANGE(DROP_FILESET, drop_fileset, self->name));
 }
 
 status gravitino_locate_file(gravitino *self) {
     ApiFileset *fileset = NULL;
     TRY(fileset_get(self->core, self->catalog, self->name, &fileset));
     const char *name = properties_get(self->request->query, "location_name");
-    const char *url = properties_get(PROTO_MAP(self->memory, fileset, locations),
-                                     text_is_empty(name) ? default_location_name(self, fileset) : name);
+    const char *url =
+        properties_get(PROTO_MAP(self->memory, fileset, locations),
+                       text_is_empty(name) ? default_location_name(self, fileset) : name);
     REQUIRE(url != NULL, FILE_NOT_FOUND, "The fileset has no location named `%s`", name);
     const char *below = properties_get(self->request->query, "sub_path");
     below = below == NULL ? "" : below + strspn(below, "/");

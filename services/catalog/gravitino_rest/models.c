@@ -50,11 +50,10 @@ status gravitino_drop_model(gravitino *self) {
 static json_t *version_to_json(const gravitino *self, const ApiModelVersion *version) {
     properties uris = PROTO_MAP(self->memory, version, uris);
     json_t *shown = OBJECT_TO_JSON(self, NULL, version);
-    json_object_update_new(shown,
-                           json_pack("{si so ss? so}", "version", version->version, "aliases",
-                                     texts_to_json(PROTO_TEXTS(version, aliases)), "uri",
-                                     properties_get(uris, UNNAMED_LOCATION), "uris",
-                                     properties_to_json(uris)));
+    json_object_update_new(shown, json_pack("{si so ss? so}", "version", version->version,
+                                            "aliases", texts_to_json(PROTO_TEXTS(version, aliases)),
+                                            "uri", properties_get(uris, UNNAMED_LOCATION), "uris",
+                                            properties_to_json(uris)));
     return shown;
 }
 
@@ -114,7 +113,8 @@ status gravitino_alter_version(gravitino *self) {
 }
 
 status gravitino_drop_version(gravitino *self) {
-    return gravitino_drop(self, REASON_MODEL_VERSION_NOT_FOUND, CHANGE(DROP_MODEL_VERSION, drop_model_version, version_name(self)));
+    return gravitino_drop(self, REASON_MODEL_VERSION_NOT_FOUND,
+                          CHANGE(DROP_MODEL_VERSION, drop_model_version, version_name(self)));
 }
 
 status gravitino_locate_version(gravitino *self) {

@@ -64,9 +64,9 @@ static json_t *fields_to_json(const json_t *holder) {
     json_t *all = json_array();
     for (size_t i = 0; i < json_array_size(fields); i++) {
         const json_t *field = json_array_get(fields, i);
-        json_array_append_new(all, json_pack("{ss so ss* sb}", "name", text_of(field, "name"), "type",
-                                             type_to_json(json_object_get(field, "type")), "comment",
-                                             text_of(field, "doc"), "nullable",
+        json_array_append_new(all, json_pack("{ss so ss* sb}", "name", text_of(field, "name"),
+                                             "type", type_to_json(json_object_get(field, "type")),
+                                             "comment", text_of(field, "doc"), "nullable",
                                              is_optional(field, "required")));
     }
     return all;
@@ -159,14 +159,15 @@ static json_t *layout_to_json(arena *memory, const json_t *metadata) {
         const json_t *field = json_array_get(order, i);
         if (read_transform(memory, schema, field, &by)) {
             bool nulls_first = text_equal(text_of(field, "null-order"), "nulls-first");
-            json_array_append_new(
-                sorting, json_pack("{so ss ss}", "sortTerm", sort_term_to_json(by), "direction",
-                                   text_of(field, "direction"), "nullOrdering",
-                                   nulls_first ? "nulls_first" : "nulls_last"));
+            json_array_append_new(sorting, json_pack("{so ss ss}", "sortTerm",
+                                                     sort_term_to_json(by), "direction",
+                                                     text_of(field, "direction"), "nullOrdering",
+                                                     nulls_first ? "nulls_first" : "nulls_last"));
         }
     }
-    return json_pack("{so so so s[]}", "columns", fields_to_json(schema), "partitioning",
-                     partitioning, "sortOrders", sorting, "indexes");
+    return json_pack("{so so so s[] s{ss si s[]}}", "columns", fields_to_json(schema),
+                     "partitioning", partitioning, "sortOrders", sorting, "indexes", "distribution",
+                     "strategy", "none", "number", 0, "funcArgs");
 }
 
 status gravitino_list_tables(gravitino *self) {
@@ -190,9 +191,9 @@ status gravitino_load_table(gravitino *self) {
     TRY(json_optional_properties(memory, metadata, "properties", &all));
     all = properties_merge(
         memory, all,
-        PROPERTIES(memory, {"location", text_of(metadata, "location")},
-                   {"format-version",
-                    json_text_of(memory, json_object_get(metadata, "format-version"))}));
+        PROPERTIES(
+            memory, {"location", text_of(metadata, "location")},
+            {"format-version", json_text_of(memory, json_object_get(metadata, "format-version"))}));
     json_t *shown =
         object_to_json(self->name->name, properties_get(all, "comment"), all, loaded.audit);
     json_object_update_new(shown, layout_to_json(memory, metadata));

@@ -11,7 +11,7 @@
 #define ROW(method) RPC_METHOD(method, handle_##method)
 
 /* Commits the one change `field`, for a request with `catalog` and `request_id`. */
-#define COMMIT_ONE(KIND, field, value, needs, result) \
+#define COMMIT_ONE(KIND, field, value, needs, result)                 \
     catalog_commit_one(CORE, in->catalog, CHANGE(KIND, field, value), \
                        (commit_options){in->request_id, needs}, result)
 

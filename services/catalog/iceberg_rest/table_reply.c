@@ -15,11 +15,10 @@ static const char *table_endpoint(const exchange *self, const char *action,
     arena *memory = self->memory;
     const char separator[] = {LEVEL_SEPARATOR, '\0'};
     const char *levels = text_join(memory, PROTO_TEXTS(self->name, namespace_), separator);
-    const char *path = arena_printf(memory, "v1/%s%snamespaces/%s/tables/%s/%s",
-                        self->catalog == NULL ? "" : self->catalog,
-                        self->catalog == NULL ? "" : "/",
-                        uri_encode(memory, levels, URI_ENCODE_SLASH),
-                        uri_encode(memory, self->name->name, URI_ENCODE_SLASH), action);
+    const char *path = arena_printf(
+        memory, "v1/%s%snamespaces/%s/tables/%s/%s", self->catalog == NULL ? "" : self->catalog,
+        self->catalog == NULL ? "" : "/", uri_encode(memory, levels, URI_ENCODE_SLASH),
+        uri_encode(memory, self->name->name, URI_ENCODE_SLASH), action);
     if (is_stored) {
         return path;
     }
@@ -34,12 +33,14 @@ static properties config_of(const exchange *self, const storage_access *access, 
     if (properties_get(config, "s3.remote-signing-enabled") != NULL) {
         const char *endpoint = table_endpoint(self, "sign", access, is_stored);
         /* Newer Java clients read the second name. */
-        config = properties_merge(memory, config, PROPERTIES(memory, {"s3.signer.endpoint", endpoint}, {"signer.endpoint", endpoint}));
+        config = properties_merge(
+            memory, config,
+            PROPERTIES(memory, {"s3.signer.endpoint", endpoint}, {"signer.endpoint", endpoint}));
     }
     if (access->credential.refresh_key != NULL) {
         const char *endpoint = table_endpoint(self, "credentials", access, is_stored);
         config = properties_merge(memory, config,
-                            PROPERTIES(memory, {access->credential.refresh_key, endpoint}));
+                                  PROPERTIES(memory, {access->credential.refresh_key, endpoint}));
     }
     return config;
 }

@@ -56,7 +56,9 @@ class Gcs(MockServer):
     def _route(self, request: Request) -> Response:
         if "upload_id" in request.query:
             return self._continue_upload(request)
-        found = re.fullmatch(r"(/upload)?/storage/v1/b/([^/]+)/o(?:/(.+))?", request.path)
+        found = re.fullmatch(
+            r"(?:(/upload)|/download)?/storage/v1/b/([^/]+)/o(?:/(.+))?", request.path
+        )
         assert found is not None, request.target
         uploads, bucket, key = found.groups()
         token = self.tokens.find(request.headers.get("authorization", ""))
@@ -77,7 +79,7 @@ class Gcs(MockServer):
             return Response(204)
         if request.query.get("alt") == "media":
             return _download(request, self.buckets[bucket][key])
-        return Response(200, json.dumps(self._describe(bucket, key)))
+        return _json(self._describe(bucket, key))
 
     def _describe(self, bucket: str, key: str) -> dict[str, str]:
         blob = self.buckets[bucket][key]
@@ -93,7 +95,7 @@ class Gcs(MockServer):
             reply["items"] = [self._describe(bucket, key) for key in page]
         if len(keys) > len(page):
             reply["nextPageToken"] = page[-1]
-        return Response(200, json.dumps(reply))
+        return _json(reply)
 
     def _upload(self, request: Request, token: Token, bucket: str) -> Response:
         key = request.query.get("name") or json.loads(request.body)["name"]
@@ -121,7 +123,11 @@ class Gcs(MockServer):
 
     def _store(self, bucket: str, key: str, data: bytes) -> Response:
         self.buckets[bucket][key] = Blob(data, time.time_ns() // 1000, time.monotonic())
-        return Response(200, json.dumps(self._describe(bucket, key)))
+        return _json(self._describe(bucket, key))
+
+
+def _json(body: object) -> Response:
+    return Response(200, json.dumps(body), {"content-type": "application/json"})
 
 
 def _authorize(token: Token, permission: str, bucket: str, key: str) -> None:
