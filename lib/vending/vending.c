@@ -26,7 +26,7 @@ static status group_of(arena *memory, const vending_scope *whole, const char *ur
 }
 
 static bool is_claimed(const group *locations) {
-    return locations->settings.provider_count > 0;
+    return locations->scheme != NULL && locations->settings.provider_count > 0;
 }
 
 /* Changes nothing if it fails. */

@@ -114,10 +114,8 @@ class Workload:
 
     def listed(self, snapshot_id: int) -> ManifestFile:
         entry = manifests.unwritten_entry(f"{self.folder}/{uuid.uuid4()}-m0.avro")
-        numbers = {"sequence_number": 1, "min_sequence_number": 1, "added_snapshot_id": snapshot_id}
-        return ManifestFile.from_args(
-            **entry, **numbers, partition_spec_id=0, content=ManifestContent.DATA
-        )
+        entry |= {"sequence_number": 1, "min_sequence_number": 1, "added_snapshot_id": snapshot_id}
+        return ManifestFile.from_args(**entry, partition_spec_id=0, content=ManifestContent.DATA)
 
     def append_over_grpc(self) -> None:
         self.table.update(self.commit_manifests())

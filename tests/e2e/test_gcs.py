@@ -108,7 +108,8 @@ def test_the_boundary_is_written_as_google_auth_writes_it(start, tokens):
     def rule(bucket, *prefixes):
         terms = (
             f"resource.name.startsWith('projects/_/buckets/{bucket}/objects/{prefix}') || "
-            f"api.getAttribute('storage.googleapis.com/objectListPrefix', '').startsWith('{prefix}')"
+            "api.getAttribute('storage.googleapis.com/objectListPrefix', '')"
+            f".startsWith('{prefix}')"
             for prefix in prefixes
         )
         return downscoped.AccessBoundaryRule(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import grpc
@@ -260,7 +261,7 @@ def test_stock_and_grpc_writers_alternate_in_every_codec(moded):
     loaded = table.load()
     assert scan(loaded) == pairs(range(15))
     lists = [read_list(loaded, each.manifest_list) for each in loaded.snapshots()]
-    for before, after in zip(lists, lists[1:], strict=False):
+    for before, after in pairwise(lists):
         assert after[1:] == before
 
 

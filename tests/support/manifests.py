@@ -111,7 +111,8 @@ class SharedTable:
         self.metadata_folder = local(self.created.location()) / "metadata"
 
     def load(self) -> Table:
-        return self.catalog.load_table(self.name)
+        table: Table = self.catalog.load_table(self.name)
+        return table
 
     def stock_append(self, ids: Iterable[int], **options: Any) -> None:
         self.load().append(rows(ids), **options)

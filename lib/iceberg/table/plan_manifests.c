@@ -195,7 +195,8 @@ static status inherit(building *next, manifest_list entries) {
     manifest_list filled = {0};
     TRY(manifest_list_inherit(next->work->memory, entries, &owner, &filled,
                               &next->numbers.added_rows));
-    for (size_t i = 0; i < filled.count; i++) {
+    ASSERT(filled.count == entries.count);
+    for (size_t i = 0; i < entries.count; i++) {
         if (filled.items[i] != entries.items[i]) {
             inline_list_put(next->list, filled.items[i]);
         }

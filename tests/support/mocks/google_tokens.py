@@ -28,7 +28,8 @@ _BUCKETS = "//storage.googleapis.com/projects/_/buckets/"
 _TEXT = r"""'((?:[^'\\]|\\['"\\])*)'"""
 _TERM = re.compile(
     rf"(?:resource\.name == {_TEXT}|resource\.name\.startsWith\({_TEXT}\)"
-    rf"|api\.getAttribute\('storage\.googleapis\.com/objectListPrefix', ''\)\.startsWith\({_TEXT}\))"
+    r"|api\.getAttribute\('storage\.googleapis\.com/objectListPrefix', ''\)"
+    rf"\.startsWith\({_TEXT}\))"
     r"(?: \|\| (?=.)|$)"
 )
 

@@ -262,7 +262,7 @@ TEST(updates_that_change_nothing_give_the_base) {
         "{'action':'set-location','location':'s3://b/d/'}",
         (SET("comment", "c") "," REMOVE("absent")),
         (SET("k", "v") "," REMOVE("k")),
-        SET_CURRENT(1),
+        (SET_CURRENT(1)),
         (ADD_SCHEMA("n") "," ADD_VERSION(2, -1, SQL("spark", "q1")) "," SET_CURRENT(-1)),
     };
     for (size_t i = 0; i < COUNT_OF(updates); i++) {
