@@ -37,9 +37,11 @@ text_list entry_locations(arena *memory, const StoredEntry *entry) {
     }
 }
 
-/* Up to the slash. As in location_contains, the case of an authority does not count. */
+/* Up to the slash. As in location_contains, the case of an authority does not count. One HDFS
+ * cluster has many names, which only the vendor knows, so all count as one. */
 static char *folder_key(arena *memory, location place) {
-    char *key = arena_printf(memory, "%s://%s%s/", place.scheme, place.authority, place.path);
+    const char *authority = text_equal(place.scheme, "hdfs") ? "" : place.authority;
+    char *key = arena_printf(memory, "%s://%s%s/", place.scheme, authority, place.path);
     for (char *at = key + strlen(place.scheme) + 3; *at != '/'; at++) {
         *at = (char)tolower((uint8_t)*at);
     }
@@ -91,7 +93,7 @@ const StoredEntry *occupancy_find(tree index, location place, uint64_t except) {
     SCOPED(arena_release) arena scratch = {0};
     char *key = folder_key(&scratch, place);
     const StoredEntry *found = first_under(index, slice_of_text(key), except);
-    size_t shortest = strlen(place.scheme) + strlen("://") + strlen(place.authority) + 1;
+    size_t shortest = strlen(key) - strlen(place.path);
     for (size_t length = strlen(key) - 1; found == NULL && length >= shortest; length--) {
         if (key[length - 1] == '/') {
             key[length] = '\0';

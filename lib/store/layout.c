@@ -23,10 +23,19 @@ static status resolve(arena *memory, const char *url, location *out) {
     if (text_equal(out->scheme, "file")) {
         out->path = real_path(memory, out->path);
     }
+    /* MinIO reads `//` as `/`. */
+    for (const char *twice; (twice = strstr(out->path, "//")) != NULL;) {
+        out->path = arena_printf(memory, "%.*s%s", (int)(twice - out->path), out->path, twice + 1);
+    }
     return OK;
 }
 
-status layout_check_warehouse(const char *url) {
+status layout_check_folder(const char *url) {
+    SCOPED(arena_release) arena scratch = {0};
+    location place;
+    TRY(location_parse(&scratch, url, &place));
+    REQUIRE(strstr(place.path, "//") == NULL, INVALID_ARGUMENT,
+            "Invalid location `%s`: it holds `//`, which some servers read as `/`", url);
     const char *special = strpbrk(url, "#?");
     REQUIRE(special == NULL, INVALID_ARGUMENT,
             "%s cannot hold tables: engines end a path at its `%c`, and would write every file to "
@@ -47,7 +56,7 @@ status layout_store_url(arena *memory, const char *typed, const char **out) {
     location place;
     TRY(resolve(memory, typed[0] == '/' ? real_path(memory, typed) : typed, &place));
     *out = location_format(memory, place);
-    return layout_check_warehouse(*out);
+    return layout_check_folder(*out);
 }
 
 const char *layout_registry(arena *memory, const char *store_url) {
@@ -66,6 +75,22 @@ const char *layout_root(arena *memory, const char *store_url, uuid catalog) {
 const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog) {
     return arena_printf(memory, "%s/%s", location_join(memory, store_url, "warehouse"),
                         uuid_format(catalog).text);
+}
+
+status layout_find_warehouse(const char *store_url, const char *url, warehouse_part *out) {
+    SCOPED(arena_release) arena scratch = {0};
+    location wanted;
+    location all;
+    TRY(resolve(&scratch, url, &wanted));
+    TRY(resolve(&scratch, location_join(&scratch, store_url, "warehouse"), &all));
+    *out = (warehouse_part){.holds_one = location_contains(wanted, all)};
+    if (!out->holds_one && location_contains(all, wanted)) {
+        text_list below = text_split(&scratch, wanted.path + strlen(all.path) + 1, '/');
+        bool is_default = uuid_parse(below.items[0], &out->catalog);
+        out->holds_one = is_default && below.count == 1;
+        out->is_within_one = is_default && below.count > 1;
+    }
+    return OK;
 }
 
 status layout_check_outside_state(const char *store_url, const char *url) {

@@ -18,5 +18,13 @@ const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog)
  * spelling or symbolic link. Engines delete what they don't know under a table's location. */
 MUST_USE status layout_check_outside_state(const char *store_url, const char *url);
 
-/* Refuses a place that default locations cannot be made under. */
-MUST_USE status layout_check_warehouse(const char *url);
+/* Refuses a folder whose spelling engines or servers would misread. */
+MUST_USE status layout_check_folder(const char *url);
+
+/* How a location lies to the catalogs' default warehouses. */
+typedef struct {
+    bool holds_one;
+    bool is_within_one;
+    uuid catalog; /* Of the one that it is, or is within. */
+} warehouse_part;
+MUST_USE status layout_find_warehouse(const char *store_url, const char *url, warehouse_part *out);

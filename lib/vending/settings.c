@@ -5,8 +5,10 @@
 
 enum { ACCOUNT_NAME_BYTES_MAX = 64 };
 
-static const char *const secret_words[] = {"password", "secret", "sas-token"};
-static const char *const secret_endings[] = {"token", "credential", "account-key", "account.key"};
+static const char *const secret_words[] = {"password",          "secret",      "sas-token",
+                                           "sas.token",         "account-key", "account.key",
+                                           "connection-string", "private.key"};
+static const char *const secret_endings[] = {"token", "credential"};
 
 static bool looks_secret(const char *key) {
     bool secret = false;

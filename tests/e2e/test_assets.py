@@ -169,3 +169,29 @@ def test_a_retry_adds_no_second_version(client):
     version(client, "s3://m/1")
     assert client.CreateModelVersion(**request) == first
     assert client.GetModel(model=MODEL).model.next_version == 2
+
+
+@pytest.mark.parametrize(("name", "folder"), [("/", "_"), ("..", "__"), ("bob's é", "bob_s é")])
+def test_any_name_is_one_folder_below_its_namespace(client, name, folder):
+    client.UpdateNamespace(namespace=["db"], properties={"set": {"location": "s3://lake/y"}})
+    made = fileset(client, {"namespace": ["db"], "name": name})
+    assert made.locations == {"unknown": f"s3://lake/y/{folder}"}
+
+
+def test_a_cloud_secret_is_refused_where_it_would_not_be_sealed(client):
+    secret = {"s3-secret-access-key": "x"}
+    calls = [
+        lambda: client.CreateNamespace(namespace=["new"], properties=secret),
+        lambda: client.UpdateNamespace(namespace=["db"], properties={"set": secret}),
+        lambda: client.CreateMetalake(name="new", properties=secret),
+        lambda: client.UpdateMetalake(properties={"set": secret}),
+    ]
+    for call in calls:
+        with refused("INVALID_ARGUMENT", "set on the catalog"):
+            call()
+    with refused("INVALID_ARGUMENT", "holds a password"):
+        client.UpdateCatalog(properties={"set": {"uri": "jdbc:postgresql://db/a?password=x"}})
+    hadoop = {"fs.azure.account.key.a.dfs.core.windows.net": "x", "adls.connection-string": "x"}
+    assert not hadoop.keys() & set(
+        client.UpdateCatalog(properties={"set": hadoop}).catalog.properties
+    )

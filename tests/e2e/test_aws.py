@@ -75,13 +75,22 @@ def test_irsa_narrows_the_role_to_the_table(start_growler, aws, web_identity):
 def test_a_static_key_goes_out_only_through_its_own_provider(start_growler, aws):
     own = aws.add_key(Key("the-catalog"))
     keys = {"s3-access-key-id": own.id, "s3-secret-access-key": own.secret}
-    client = with_table(start_growler(environment=aws.site), {**TOKEN, **keys}, "s3://lake/t")
+    growler = start_growler(environment=aws.site)
+    client = with_table(growler, {**TOKEN, **keys}, "s3://lake/t")
     session = vended(aws, client)
     assert session.principal == "the-catalog" and session != own
     with refused("INVALID_ARGUMENT", "s3-secret-access-key"):
         client.UpdateCatalog(properties={"set": {"credential-providers": "s3-secret-key"}})
     client.UpdateCatalog(properties={"set": {"credential-providers": "s3-secret-key", **keys}})
     assert vended(aws, client) == own
+
+    headers = {"X-Iceberg-Access-Delegation": "vended-credentials"}
+    table = "namespaces/db/tables/t"
+    headers["If-None-Match"] = growler.rest("GET", table, headers=headers).headers["ETag"]
+    assert growler.rest("GET", table, headers=headers).status_code == 304
+    rotated = {"s3-access-key-id": aws.root.id, "s3-secret-access-key": aws.root.secret}
+    client.UpdateCatalog(properties={"set": rotated})
+    assert growler.rest("GET", table, headers=headers).status_code == 200
 
 
 def test_a_token_service_that_refuses_stalls_or_is_down(start_growler, aws):

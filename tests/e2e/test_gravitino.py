@@ -278,9 +278,10 @@ def test_a_retry_with_its_key_is_applied_once(growler, client):
     client.create_tables("s")
     ok(growler, "POST", f"{MAIN}/schemas/s/models", {"name": "m"})
     versions, key = f"{MAIN}/schemas/s/models/m/versions", {"Idempotency-Key": uuid7()}
-    for _ in range(2):
-        ok(growler, "POST", versions, {"uri": "https://example.org/m"}, headers=key)
-    assert ok(growler, "GET", versions)["versions"] == [0]
+    body = {"uri": "https://example.org/m "}
+    replies = [ok(growler, "POST", versions, body, headers=each) for each in (key, {}, key)]
+    assert [reply["modelVersion"]["version"] for reply in replies] == [0, 1, 0]
+    assert ok(growler, "GET", versions)["versions"] == [0, 1]
 
 
 def test_a_bad_request_names_its_cause_and_changes_nothing(growler, client, store):
@@ -288,7 +289,9 @@ def test_a_bad_request_names_its_cause_and_changes_nothing(growler, client, stor
     before = files_under(store)
     filesets = f"{MAIN}/schemas/s/filesets"
     both = {"storageLocation": "/a", "storageLocations": {"unknown": "/b"}}
+    rename = [{"@type": "updateComment", "newComment": "x"}, {"@type": "rename", "newName": "a b"}]
     cases = [
+        (400, "Invalid catalog name", "PUT", MAIN, {"updates": rename}),
         (400, "'name'", "POST", "metalakes", {}),
         (400, "Malformed", "POST", "metalakes", []),
         (400, "is empty", "GET", "metalakes//catalogs", None),

@@ -38,6 +38,12 @@ def model_at(name, *uris):
     [
         ("s3://b/orders", ["S3A://B/orders/", "s3n://b/orders/x", "s3://b"], "s3://b/orders2"),
         ("gs://b/a/orders", ["gcs://b/a", "GS://b/a/orders/x/y"], "s3://b/a/orders"),
+        ("hdfs://cluster/t", ["hdfs:///t", "hdfs://node:8020/t//x"], "hdfs://cluster/t2"),
+        (
+            "abfss://c@a.dfs.core.windows.net/t",
+            ["wasbs://c@A.blob.core.windows.net/t/x"],
+            "abfss://d@a.dfs.core.windows.net/t",
+        ),
         ("/data/t", ["file:/data//t/", "file://localhost/data/t/x", "file:///data"], "/data/t-2"),
     ],
 )
@@ -130,3 +136,32 @@ def test_allowed_locations_narrow_what_is_new(client, tmp_path):
         client.commit(external("db.c", "s3://b/okay"))
     with refused("INVALID_ARGUMENT", "allowed-locations"):
         client.RegisterTable(table=identifier("db.c"), metadata_location=old.metadata_location)
+
+
+@pytest.mark.parametrize("url", ["s3://b//orders", "gs://b/a//orders", "/data/q#1", "/data/q?1"])
+def test_a_spelling_that_would_be_misread_is_refused(client, url):
+    with refused("INVALID_ARGUMENT", "`(//|#|\\?)`"):
+        client.CreateTable(**new_table("db.t", location=url), stage=True)
+    with refused("INVALID_ARGUMENT", "`(//|#|\\?)`"):
+        client.commit(external("db.f", url))
+
+
+def test_a_managed_fileset_cannot_take_files_that_are_not_its_own(growler, client, store, tmp_path):
+    client.CreateTable(**new_table("db.t"))
+    table = client.table("db.t", ensure_files=True).metadata.location
+    (tmp_path / "link").symlink_to(table.removeprefix("file://"))
+    client.CreateCatalog(name="other", properties={"warehouse": str(tmp_path / "own")})
+    other = Client(growler, "other")
+    other.CreateNamespace(namespace=["db"])
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/file").touch()
+    causes = {
+        f"{store}/warehouse": "holds a catalog's warehouse",
+        client.GetCatalog().catalog.warehouse: "holds a catalog's warehouse",
+        table: "another catalog's warehouse",
+        f"{tmp_path}/link": "another catalog's warehouse",
+        f"{tmp_path}/mine": "it has files",
+    }
+    for url, cause in causes.items():
+        with refused("INVALID_ARGUMENT", cause):
+            other.CreateFileset(fileset={"identifier": identifier("db.f"), "locations": {"a": url}})

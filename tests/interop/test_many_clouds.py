@@ -125,6 +125,13 @@ class TestRemoteSigning:
         ]
         assert [reply.status_code for reply in refusals] == [403] * len(refusals)
 
+        for state in (f"s3://{bucket}//state", f"s3://{bucket}/state//catalogs"):
+            body = {"method": "GET", "uri": f"{base}//state/registry", "headers": {}}
+            staged = {"params": {"staged-at": state}, "json": body}
+            assert (
+                growler.rest("POST", "namespaces/db/tables/new/sign", **staged).status_code == 400
+            )
+
         Client(growler).UpdateCatalog(
             properties={"set": {"credential-providers": "s3-token", **ROLE}}
         )

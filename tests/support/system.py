@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import socket
 import time
 from collections.abc import Callable
@@ -26,6 +27,7 @@ def isolate_environment() -> None:
     for name in list(os.environ):
         if name.startswith(_CLOUD_PREFIXES):
             del os.environ[name]
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, children would ignore it too.
     os.environ.update(
         AWS_EC2_METADATA_DISABLED="true",
         AWS_CONFIG_FILE=os.devnull,

@@ -53,6 +53,8 @@ MUST_USE status catalog_list(core_request request, const char *metalake, page_re
 MUST_USE status catalog_update(core_request request, const ApiUpdateCatalogRequest *in,
                                ApiCatalog **out);
 MUST_USE status catalog_rename(core_request request, const ApiRenameCatalogRequest *in);
+/* Fails as the rename would at present, and changes nothing. */
+MUST_USE status catalog_check_rename(core_request request, const ApiRenameCatalogRequest *in);
 MUST_USE status catalog_drop(core_request request, const ApiDropCatalogRequest *in);
 
 /* Reading within a catalog, which is named `CATALOG` or `METALAKE.CATALOG`. */

@@ -12,14 +12,7 @@ const ApiIdentifier *asset_next_name(arena *memory, const ApiUpdateAsset *in) {
 }
 
 status asset_set_properties(const step_run *run, StoredEntry *entry, properties next) {
-    for (size_t i = 0; i < next.count; i++) {
-        const char *key = next.items[i].key;
-        property_role role = settings_role(run->memory, key);
-        REQUIRE(!text_equal(key, PROVIDERS_KEY) &&
-                    !(role.system != NULL && (role.flags & SETTING_SECRET)),
-                INVALID_ARGUMENT,
-                "Invalid property `%s`: providers and their secrets are set on the catalog", key);
-    }
+    TRY(check_plain_properties(next));
     PROTO_SET_MAP(run->memory, entry, properties, next);
     return OK;
 }

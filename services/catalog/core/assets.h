@@ -20,7 +20,7 @@ MUST_USE status find_model_version(const state *current, const ApiModelVersionNa
 /* The name that an update leaves its object with. */
 const ApiIdentifier *asset_next_name(arena *memory, const ApiUpdateAsset *in);
 
-/* For steps. Refuses what belongs among a catalog's properties, where secrets are sealed. */
+/* For steps. */
 MUST_USE status asset_set_properties(const step_run *run, StoredEntry *entry, properties next);
 /* A new entry, not yet recorded. */
 MUST_USE status asset_begin(const step_run *run, StoredEntry__KindCase kind,

@@ -94,10 +94,13 @@ static status prepare_properties(core_request request, const char *catalog_uuid,
     TRY(settings_check(next));
     TRY(vending_check_properties(next));
     TRY(check_allowed_locations(next));
+    const char *database = properties_get(next, "uri");
+    REQUIRE(database == NULL || strcasestr(database, "password=") == NULL, INVALID_ARGUMENT,
+            "Invalid property `uri`: it holds a password, and has no effect. Leave it out");
     const char *warehouse = properties_get(next, "warehouse");
     if (warehouse != NULL) {
         TRY(status_wrap(check_metadata_folder(request.core, warehouse), "`warehouse`"));
-        TRY(status_wrap(layout_check_warehouse(warehouse), "`warehouse`"));
+        TRY(status_wrap(layout_check_folder(warehouse), "`warehouse`"));
     }
     return vending_seal_properties(request.core->cloud, request.call, request.memory, catalog_uuid,
                                    previous, next, out);
@@ -244,13 +247,24 @@ status catalog_update(core_request request, const ApiUpdateCatalogRequest *in, A
     return result;
 }
 
+static status find_for_rename(const state *registry, const ApiRenameCatalogRequest *in,
+                              registered_catalog *out) {
+    TRY(registry_find_catalog(registry, in->catalog, out));
+    TRY(check_plain_name("catalog", in->new_name));
+    return registry_check_free(registry, out->metalake->id, in->new_name);
+}
+
+status catalog_check_rename(core_request request, const ApiRenameCatalogRequest *in) {
+    const state *registry = NULL;
+    TRY(core_read_registry(request, &registry));
+    return find_for_rename(registry, in, &(registered_catalog){0});
+}
+
 static status build_rename(void *context, const state *registry, arena *memory,
                            StoredRecord *record) {
     const ApiRenameCatalogRequest *in = context;
     registered_catalog found;
-    TRY(registry_find_catalog(registry, in->catalog, &found));
-    TRY(check_plain_name("catalog", in->new_name));
-    TRY(registry_check_free(registry, found.metalake->id, in->new_name));
+    TRY(find_for_rename(registry, in, &found));
     StoredEntry *entry = entry_revise(memory, found.entry);
     entry->name = in->new_name;
     record_put(memory, record, entry);

@@ -184,6 +184,19 @@ StoredEntry *entry_revise(arena *memory, const StoredEntry *old) {
     return entry;
 }
 
+status check_plain_properties(properties all) {
+    SCOPED(arena_release) arena scratch = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        const char *key = all.items[i].key;
+        property_role role = settings_role(&scratch, key);
+        REQUIRE(!text_equal(key, PROVIDERS_KEY) &&
+                    !(role.system != NULL && (role.flags & SETTING_SECRET)),
+                INVALID_ARGUMENT,
+                "Invalid property `%s`: providers and their secrets are set on the catalog", key);
+    }
+    return OK;
+}
+
 status change_properties(arena *memory, properties old, const ApiPropertyChanges *changes,
                          properties *out) {
     *out = old;

@@ -52,6 +52,10 @@ StoredEntry *entry_new(arena *memory, uint64_t parent_id, const char *name);
 /* A shallow copy to change, stamped with the time. */
 StoredEntry *entry_revise(arena *memory, const StoredEntry *old);
 
+/* For anything but a catalog: refuses what belongs among its properties, where secrets are sealed.
+ */
+MUST_USE status check_plain_properties(properties all);
+
 /* `changes` may be NULL. */
 MUST_USE status change_properties(arena *memory, properties old, const ApiPropertyChanges *changes,
                                   properties *out);

@@ -1,19 +1,35 @@
 /* A fileset's locations are found as Apache Gravitino finds them. */
+#include "lib/store/layout.h"
 #include "services/catalog/core/assets.h"
 #include "services/catalog/core/locations.h"
 
 #define NAMED_LOCATION_PREFIX "location-"
 #define PLACEHOLDER_PREFIX "placeholder-"
 
+/* A name as one segment of a path, without what a policy or an engine would misread. */
+static const char *as_segment(arena *memory, const char *name) {
+    char *safe = arena_text(memory, name);
+    bool is_dots = name[strspn(name, ".")] == '\0';
+    for (char *at = safe; *at != '\0'; at++) {
+        *at = is_dots || strchr("/*?$'\"\\#", *at) != NULL ? '_' : *at;
+    }
+    return safe;
+}
+
 static const char *placeholder_value(const step_run *run, const ApiFileset *in, const char *name) {
     if (text_equal(name, "catalog")) {
         return run->catalog->registered.entry->name;
     }
     if (text_equal(name, "schema")) {
-        return text_join(run->memory, PROTO_TEXTS(in->identifier, namespace_), "/");
+        text_list levels = {0};
+        for (size_t i = 0; i < in->identifier->n_namespace_; i++) {
+            ARENA_PUSH(run->memory, levels.items, levels.count,
+                       as_segment(run->memory, in->identifier->namespace_[i]));
+        }
+        return text_join(run->memory, levels, "/");
     }
     if (text_equal(name, "fileset")) {
-        return in->identifier->name;
+        return as_segment(run->memory, in->identifier->name);
     }
     return properties_get(PROTO_MAP(run->memory, in, properties),
                           arena_printf(run->memory, PLACEHOLDER_PREFIX "%s", name));
@@ -104,6 +120,25 @@ static void show(const step_run *run, const ApiIdentifier *name, const StoredEnt
     run->step->result.fileset = fileset_describe(memory, name, PROTO_COPY(memory, entry));
 }
 
+/* Dropping a managed fileset empties its folders, so they must not have been anyone else's. Only
+ * a local folder is looked into, as a step may not wait for a cloud. */
+static status check_may_manage(const step_run *run, const char *url) {
+    warehouse_part part;
+    location place;
+    text_list files = {0};
+    TRY(layout_find_warehouse(run->catalog->request.core->store_url, url, &part));
+    REQUIRE(!part.is_within_one || uuid_equal(part.catalog, run->catalog->registered.uuid),
+            INVALID_ARGUMENT, "Invalid location `%s`: it is in another catalog's warehouse", url);
+    TRY(location_parse(run->memory, url, &place));
+    TRY(text_equal(place.scheme, "file") ? store_list(&run->access, url, 1, run->memory, &files)
+                                         : OK);
+    REQUIRE(files.count == 0, INVALID_ARGUMENT,
+            "Invalid location `%s`: it has files, which dropping a managed fileset would delete. "
+            "Make the fileset external",
+            url);
+    return OK;
+}
+
 status step_create_fileset(const step_run *run) {
     const ApiFileset *in = run->step->change->create_fileset;
     StoredEntry *entry = NULL;
@@ -122,6 +157,9 @@ status step_create_fileset(const step_run *run) {
         properties_merge(run->memory, implied, PROTO_MAP(run->memory, in, properties))));
     TRY(check_default_location(run, entry));
     TRY(asset_check_locations(run, NULL, entry, locations));
+    for (size_t i = 0; !in->external && i < locations.count; i++) {
+        TRY(check_may_manage(run, locations.items[i].value));
+    }
     record_create(run->memory, run->current, run->record, entry);
     show(run, in->identifier, entry);
     return OK;

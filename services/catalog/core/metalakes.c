@@ -43,6 +43,7 @@ static status build_create(void *context, const state *registry, arena *memory,
     const ApiCreateMetalakeRequest *in = context;
     TRY(check_plain_name("metalake", in->name));
     TRY(registry_check_free(registry, NO_PARENT, in->name));
+    TRY(check_plain_properties(PROTO_MAP(memory, in, properties)));
     StoredEntry *entry = metalake_entry(memory, in->name);
     entry->comment = in->comment;
     PROTO_SET_MAP(memory, entry, properties, PROTO_MAP(memory, in, properties));
@@ -72,6 +73,7 @@ static status build_update(void *context, const state *registry, arena *memory,
     }
     properties changed;
     TRY(change_properties(memory, PROTO_MAP(memory, old, properties), in->properties, &changed));
+    TRY(check_plain_properties(changed));
     PROTO_SET_MAP(memory, entry, properties, changed);
     record_put(memory, record, entry);
     return OK;

@@ -90,6 +90,7 @@ status step_create_model_version(const step_run *run) {
     entry->comment = in->comment;
     entry->kind_case = STORED_ENTRY__KIND_MODEL_VERSION;
     entry->model_version = PROTO_NEW(run->memory, StoredModelVersionEntry);
+    entry->model_version->request_mark = run->request_mark;
     TRY(asset_set_properties(run, entry, PROTO_MAP(run->memory, in, properties)));
     TRY(add_aliases(run, entry, PROTO_TEXTS(in, aliases)));
     TRY(set_uris(run, model, entry, PROTO_MAP(run->memory, in, uris)));
@@ -116,6 +117,7 @@ status step_update_model_version(const step_run *run) {
     TRY(change_properties(memory, PROTO_MAP(memory, old, properties), in->properties, &next));
     TRY(asset_set_properties(run, entry, next));
     entry->model_version = PROTO_NEW(memory, StoredModelVersionEntry);
+    entry->model_version->request_mark = old->model_version->request_mark;
     for (size_t i = 0; i < old->model_version->n_aliases; i++) {
         const char *alias = old->model_version->aliases[i];
         if (!text_list_has(PROTO_TEXTS(in, remove_aliases), alias)) {

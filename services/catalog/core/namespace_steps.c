@@ -25,6 +25,7 @@ status step_create_namespace(const step_run *run) {
     const ApiNamespace *in = run->step->change->create_namespace;
     text_list levels = PROTO_TEXTS(in, levels);
     TRY(check_free(run, levels));
+    TRY(check_plain_properties(PROTO_MAP(run->memory, in, properties)));
     uint64_t parent_id = CATALOG_ENTRY_ID;
     for (size_t i = 0; i + 1 < levels.count; i++) {
         const StoredEntry *parent =
@@ -45,6 +46,7 @@ status step_update_namespace(const step_run *run) {
     properties before = PROTO_MAP(run->memory, old, properties);
     properties after;
     TRY(change_properties(run->memory, before, in->properties, &after));
+    TRY(check_plain_properties(after));
     text_list *missing = &run->step->result.missing_keys;
     for (size_t i = 0; in->properties != NULL && i < in->properties->n_remove; i++) {
         if (properties_get(before, in->properties->remove[i]) == NULL) {

@@ -1,5 +1,6 @@
 #include "services/catalog/core/placement.h"
 
+#include "lib/store/layout.h"
 #include "services/catalog/core/locations.h"
 
 #define ALLOWED_KEY "allowed-locations"
@@ -53,9 +54,12 @@ status check_placement(const open_catalog *catalog, const state *current, const 
         if (locations_cover(held, place)) {
             continue;
         }
+        warehouse_part part;
+        TRY(layout_check_folder(url));
         TRY(check_allowed(catalog, current, url));
-        REQUIRE(!location_contains(place, warehouse), INVALID_ARGUMENT,
-                "Invalid location `%s`: it holds the catalog's warehouse", url);
+        TRY(layout_find_warehouse(catalog->request.core->store_url, url, &part));
+        REQUIRE(!location_contains(place, warehouse) && !part.holds_one, INVALID_ARGUMENT,
+                "Invalid location `%s`: it holds a catalog's warehouse", url);
         const StoredEntry *other = occupancy_find(current->entries.by_location, place, except);
         REQUIRE(other == NULL, INVALID_ARGUMENT,
                 "Invalid location `%s`: it overlaps the location of another object (%s %s)", url,

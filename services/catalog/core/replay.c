@@ -43,14 +43,12 @@ static change_result show_version(replay now, const ApiModelVersionName *name) {
             failed(found) ? NULL : model_version_describe(now.memory, name->model, entry)};
 }
 
-/* The request doesn't hold the number that it got, so this is the newest that has its URIs. */
-static change_result show_new_version(replay now, const ApiModelVersion *in) {
+static change_result show_new_version(replay now, const ApiModelVersion *in,
+                                      uint64_t request_mark) {
     const StoredEntry *model = lookup_member(now.current, STORED_ENTRY__KIND_MODEL, in->model);
-    properties uris = PROTO_MAP(now.memory, in, uris);
     for (int32_t number = model == NULL ? 0 : model->model->next_version; number-- > 0;) {
         const StoredEntry *entry = lookup_model_version(now.current, model, number);
-        if (entry != NULL &&
-            properties_equal(PROTO_MAP(now.memory, entry->model_version, uris), uris)) {
+        if (entry != NULL && entry->model_version->request_mark == request_mark) {
             return (change_result){.model_version =
                                        model_version_describe(now.memory, in->model, entry)};
         }
@@ -59,7 +57,7 @@ static change_result show_new_version(replay now, const ApiModelVersion *in) {
 }
 
 change_result replayed_result(const open_catalog *catalog, const state *current,
-                              const ApiChange *change, reply_needs needs) {
+                              const ApiChange *change, uint64_t request_mark, reply_needs needs) {
     replay now = {catalog, current, catalog->request.memory, needs};
     switch (change->kind_case) {
     case API_CHANGE__KIND_UPDATE_TABLE:
@@ -89,7 +87,7 @@ change_result replayed_result(const open_catalog *catalog, const state *current,
         return show_asset(now, STORED_ENTRY__KIND_MODEL,
                           asset_next_name(now.memory, change->update_model));
     case API_CHANGE__KIND_CREATE_MODEL_VERSION:
-        return show_new_version(now, change->create_model_version);
+        return show_new_version(now, change->create_model_version, request_mark);
     case API_CHANGE__KIND_UPDATE_MODEL_VERSION:
         return show_version(now, change->update_model_version->name);
     default:

@@ -5,4 +5,4 @@
 
 /* It shows the object as it is now, or nothing if that can't be done. */
 change_result replayed_result(const open_catalog *catalog, const state *current,
-                              const ApiChange *change, reply_needs needs);
+                              const ApiChange *change, uint64_t request_mark, reply_needs needs);

@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     const open_catalog *catalog;
     reply_needs needs;
-    bool has_request_id;
+    uint64_t request_mark; /* Of this step and the request's key. 0 if it has none. */
     bool is_rehearsal;
     bool was_contended;   /* Other commits spoilt the plans of the previous attempt. */
     const state *current; /* With the steps before this one applied. */

@@ -272,7 +272,7 @@ static status plan_update(const step_run *run, const StoredEntry *entry, const r
 
 status step_update_table(const step_run *run) {
     const ApiUpdateTable *in = run->step->change->update_table;
-    REQUIRE(run->has_request_id || !commits_manifests(in), INVALID_ARGUMENT,
+    REQUIRE(run->request_mark != 0 || !commits_manifests(in), INVALID_ARGUMENT,
             "`commit_manifests` needs a `request_id`, or a retry would add its rows twice");
     const StoredEntry *entry = NULL;
     SCOPED(status_release)

@@ -89,6 +89,10 @@ static void append_record(arena *memory, StoredRecord *whole, const StoredRecord
     }
 }
 
+static uint64_t request_mark(const transaction *self, size_t step_index) {
+    return self->key.present ? (format_checksum(SLICE_OF(self->key.hash)) + 2 * step_index) | 1 : 0;
+}
+
 static status run_steps(transaction *self, bool is_rehearsal, const state *start, arena *memory,
                         StoredRecord *record) {
     self->found_tombstone = state_catalog(start) == NULL;
@@ -98,7 +102,6 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
     SCOPED(state_release) state current = state_copy(start);
     step_run run = {.catalog = &self->catalog,
                     .needs = self->options.needs,
-                    .has_request_id = self->key.present,
                     .is_rehearsal = is_rehearsal,
                     .was_contended = self->was_contended,
                     .current = &current,
@@ -107,6 +110,7 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
                     .transaction = self};
     for (size_t i = 0; i < self->step_count; i++) {
         run.step = &self->steps[i];
+        run.request_mark = request_mark(self, i);
         *run.step = (step){.change = run.step->change, .plan = run.step->plan};
         run.record = PROTO_NEW(memory, StoredRecord);
         TRY(step_functions[run.step->change->kind_case](&run));
@@ -304,9 +308,9 @@ status catalog_commit(core_request request, const char *catalog, ApiChange *cons
     *out = (commit_result){receipt.position, receipt.replayed,
                            ARENA_ARRAY(request.memory, change_result, count)};
     for (size_t i = 0; i < count; i++) {
-        out->results[i] =
-            committed ? self.steps[i].result
-                      : replayed_result(&self.catalog, receipt.state, changes[i], options.needs);
+        out->results[i] = committed ? self.steps[i].result
+                                    : replayed_result(&self.catalog, receipt.state, changes[i],
+                                                      request_mark(&self, i), options.needs);
     }
     return OK;
 }

@@ -74,14 +74,17 @@ status gravitino_alter_catalog(gravitino *self) {
     in.catalog = self->catalog;
     in.request_id = self->request_id;
     SET_DESCRIPTION(&in, API_UPDATE_CATALOG_REQUEST, wanted);
-    ApiCatalog *altered = NULL;
-    TRY(catalog_update(self->core, &in, &altered));
-    if (text_is_empty(wanted.new_name) || text_equal(wanted.new_name, altered->name)) {
-        return show(self, altered);
-    }
     ApiRenameCatalogRequest rename = API_RENAME_CATALOG_REQUEST__INIT;
     rename.catalog = self->catalog;
     rename.new_name = wanted.new_name;
+    bool renames =
+        !text_is_empty(wanted.new_name) && !text_equal(wanted.new_name, self->catalog_name);
+    TRY(renames ? catalog_check_rename(self->core, &rename) : OK);
+    ApiCatalog *altered = NULL;
+    TRY(catalog_update(self->core, &in, &altered));
+    if (!renames) {
+        return show(self, altered);
+    }
     status renamed = catalog_rename(self->core, &rename);
     bool only_renames = json_array_size(json_member(self->body, "updates")) == 1;
     TRY(only_renames ? renamed

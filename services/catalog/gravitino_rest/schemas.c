@@ -128,6 +128,9 @@ static status drop(const gravitino *self) {
     bool cascades = false;
     change_list changes = {0};
     TRY(http_server_query_flag(self->request, "cascade", &cascades));
+    /* Its changes come from the state, so a retry would not be the same request. */
+    REQUIRE(!cascades || text_is_empty(self->request_id), INVALID_ARGUMENT,
+            "a drop with `cascade` takes no Idempotency-Key");
     TRY(plan_drop(self, PROTO_TEXTS(self->name, namespace_), cascades, &changes));
     return catalog_commit(self->core, self->catalog, changes.items, changes.count,
                           (commit_options){self->request_id, {.files = true}}, &(commit_result){0});

@@ -65,6 +65,7 @@ static const char *entity_tag(const exchange *self, const loaded_relation *loade
     buffer_printf(&shown, "%d %" PRId64 " %s", snapshots, loaded->access.credential.expires_at_ms,
                   loaded->metadata_location);
     json_append_properties(&shown, loaded->access.config);
+    json_append_properties(&shown, loaded->access.credential.config);
     return arena_printf(self->memory, "\"%016" PRIx64 "\"", format_checksum(buffer_slice(&shown)));
 }
 

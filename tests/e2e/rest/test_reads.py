@@ -26,6 +26,7 @@ ENDPOINTS = {
     "namespaces/{namespace}/register": "POST",
     "namespaces/{namespace}/tables/{table}": "GET HEAD POST DELETE",
     "namespaces/{namespace}/tables/{table}/unregister": "POST",
+    "namespaces/{namespace}/tables/{table}/sign": "POST",
     "namespaces/{namespace}/tables/{table}/metrics": "POST",
     "namespaces/{namespace}/tables/{table}/credentials": "GET",
     "tables/rename": "POST",
