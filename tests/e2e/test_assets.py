@@ -113,13 +113,13 @@ def test_a_bad_fileset_is_refused_with_its_cause(client, fields, message):
 def test_only_a_managed_fileset_takes_its_files_with_it(
     client, tmp_path, external, hands_off, deleted
 ):
+    client.UpdateCatalog(properties={"set": {"disable-filesystem-ops": hands_off}})
+    fileset(client, external=external, locations={"unknown": str(tmp_path / "files")})
     own, beside = tmp_path / "files/deep/a", tmp_path / "files2/a"
     for file in (own, beside):
         file.parent.mkdir(parents=True)
         file.touch()
     (tmp_path / "files/link").symlink_to(beside.parent)
-    client.UpdateCatalog(properties={"set": {"disable-filesystem-ops": hands_off}})
-    fileset(client, external=external, locations={"unknown": str(tmp_path / "files")})
     client.commit({"drop_fileset": FILES})
     assert (own.exists(), beside.exists()) == (not deleted, True)
 

@@ -102,7 +102,7 @@ def test_nothing_may_hold_the_state_or_the_warehouse(client, store):
     for url in (store, store / "catalogs/x", f"file:{store}/registry"):
         with refused("INVALID_ARGUMENT", "own state"):
             client.commit(external("db.f", str(url)))
-    with refused("INVALID_ARGUMENT", "holds the catalog's warehouse"):
+    with refused("INVALID_ARGUMENT", "holds a catalog's warehouse"):
         client.commit(external("db.f", f"{store}/warehouse"))
 
 

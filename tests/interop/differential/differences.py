@@ -40,6 +40,8 @@ def _invalid_request(it: Exchange) -> bool:
 def _two_faults(it: Exchange) -> bool:
     if it.theirs.status == 409:
         return it.ours.says(400, "Invalid set-snapshot-ref: .* must be greater than 0")
+    if it.theirs.says(500, "For input string"):  # In a property of the table that is there.
+        return it.ours.says(409, "table already exists")
     while_parsing = "<title>.*(Invalid added-rows|Invalid first-row-id|Illegal base64)"
     return it.theirs.says(500, while_parsing) and it.ours.status == 409
 
