@@ -1,6 +1,6 @@
 #include "lib/base/log.h"
 
-#include <jansson.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,33 +9,43 @@
 #include "lib/base/text.h"
 
 static const char *service = "growler";
+static FILE *audit_file;
 
 void log_set_service(const char *name) {
     service = name;
 }
 
-__attribute__((format(printf, 2, 0))) static void write_line(const char *level, const char *format,
+static void write_line(FILE *out, const char *level, json_t *fields) {
+    int64_t now_ms = clock_wall_ms();
+    time_text seconds = clock_format_time(now_ms, "%FT%T");
+    json_auto_t *line = json_pack("{s:o,s:s,s:s}", "time",
+                                  json_sprintf("%s.%03dZ", seconds.text, (int)(now_ms % 1000)),
+                                  "level", level, "service", service);
+    json_object_update_new(line, fields);
+    char *text = json_dumps(line, JSON_COMPACT);
+    size_t length = strlen(text);
+    /* One write, so that lines of several processes don't mix. */
+    text[length] = '\n';
+    bool written = fwrite(text, length + 1, 1, out) == 1;
+    if (!written && out != stderr) {
+        (void)fwrite(text, length + 1, 1, stderr);
+    }
+    free(text);
+}
+
+__attribute__((format(printf, 2, 0))) static void write_message(const char *level, const char *format,
                                                              va_list arguments) {
     char message[4 * KIB];
     (void)vsnprintf(message, sizeof message, format, arguments);
     text_repair_utf8(message);
-
-    int64_t now_ms = clock_wall_ms();
-    time_text seconds = clock_format_time(now_ms, "%FT%T");
-
-    json_auto_t *line = json_pack("{s:o,s:s,s:s,s:s}", "time",
-                                  json_sprintf("%s.%03dZ", seconds.text, (int)(now_ms % 1000)),
-                                  "level", level, "service", service, "message", message);
-    char *text = json_dumps(line, JSON_COMPACT);
-    (void)fprintf(stderr, "%s\n", text);
-    free(text);
+    write_line(stderr, level, json_pack("{ss}", "message", message));
 }
 
 #define DEFINE_LEVEL(level)                     \
     void log_##level(const char *format, ...) { \
         va_list arguments;                      \
         va_start(arguments, format);            \
-        write_line(#level, format, arguments);  \
+        write_message(#level, format, arguments);  \
         va_end(arguments);                      \
     }
 DEFINE_LEVEL(info)
@@ -47,4 +57,20 @@ void log_failure(const char *while_doing, status result) {
         log_warning("%s: %s", while_doing, result.message);
     }
     status_release(result);
+}
+
+status log_open_audit(const char *path) {
+    audit_file = path == NULL ? stderr : fopen(path, "ae");
+    REQUIRE(audit_file != NULL, MISCONFIGURED, "cannot open --audit-log %s: %s", path,
+            strerror(errno));
+    (void)setvbuf(audit_file, NULL, _IONBF, 0);
+    return OK;
+}
+
+bool log_audits(void) {
+    return audit_file != NULL;
+}
+
+void log_audit(json_t *fields) {
+    write_line(audit_file, "audit", fields);
 }

@@ -1,6 +1,8 @@
 /* One JSON object a line, on standard error. Whatever a message holds stays inside its string. */
 #pragma once
 
+#include <jansson.h>
+
 #include "lib/base/status.h"
 
 /* Names the process in every later line. Call it before any thread starts. */
@@ -12,3 +14,9 @@ PRINTF_LIKE(1) void log_error(const char *format, ...);
 
 /* Consumes a status that has nobody to go back to. A failure is logged as a warning. */
 void log_failure(const char *while_doing, status result);
+
+/* Turns the audit log on, before any thread starts. NULL means standard error. */
+MUST_USE status log_open_audit(const char *path);
+bool log_audits(void);
+/* Takes over an object, and writes its members as a line of the level `audit`. */
+void log_audit(json_t *fields);

@@ -10,6 +10,8 @@ cc_library(
     name = "server",
     srcs = [
         "route.c",
+        "sender.c",
+        "sender.h",
         "server.c",
     ],
     hdrs = [

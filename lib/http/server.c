@@ -4,12 +4,12 @@
 
 #include <microhttpd.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
+#include "lib/http/sender.h"
 #include "lib/http/uri.h"
 #include "lib/service/listener.h"
 
@@ -56,6 +56,23 @@ struct http_server {
 const char *http_server_header(const http_server_request *request, const char *name) {
     return MHD_lookup_connection_value(((const exchange *)request)->connection, MHD_HEADER_KIND,
                                        name);
+}
+
+peer http_server_peer(const http_server_request *request) {
+    return sender_describe(request->memory, ((const exchange *)request)->connection);
+}
+
+status http_server_check_json(const http_server_request *request) {
+    static const char *const of_forms[] = {"text/plain", "application/x-www-form-urlencoded",
+                                           "multipart/form-data"};
+    const char *type = http_server_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    for (size_t i = 0; type != NULL && i < COUNT_OF(of_forms); i++) {
+        REQUIRE(strcasestr(type, of_forms[i]) != type, INVALID_ARGUMENT,
+                "send the header `Content-Type: application/json`: `%s` is refused, because a web "
+                "page can send it",
+                of_forms[i]);
+    }
+    return OK;
 }
 
 status http_server_query_flag(const http_server_request *request, const char *name, bool *out) {
@@ -108,35 +125,6 @@ static bool refused(exchange *self, status why) {
     return true;
 }
 
-static bool is_this_machine(const char *host) {
-    static const char *const names[] = {"localhost", "localhost.", "127.0.0.1", "[::1]"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        size_t length = strlen(names[i]);
-        if (strncasecmp(host, names[i], length) != 0) {
-            continue;
-        }
-        const char *port = host + length;
-        if (port[0] == '\0' || (port[0] == ':' && port[1 + strspn(port + 1, "0123456789")] == 0)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Host gives away a page that has pointed its own name at this machine, and Origin any other. */
-static status check_sender(exchange *self) {
-    const char *host = http_server_header(&self->request, MHD_HTTP_HEADER_HOST);
-    const char *origin = http_server_header(&self->request, MHD_HTTP_HEADER_ORIGIN);
-    host = host == NULL ? "localhost" : text_trim(&self->memory, host);
-    REQUIRE(is_this_machine(host), PERMISSION_DENIED,
-            "the Host `%s` is refused: address this server as localhost or 127.0.0.1", host);
-    REQUIRE(origin == NULL ||
-                text_equal_ignoring_case(origin, arena_printf(&self->memory, "http://%s", host)),
-            PERMISSION_DENIED, "the Origin `%s` is refused: web pages may not call this server",
-            origin);
-    return OK;
-}
-
 static status check_body_size(size_t size) {
     REQUIRE(size <= HTTP_SERVER_BODY_BYTES_MAX, LIMIT_EXCEEDED,
             "the request's body is larger than the limit of %zu MiB",
@@ -145,7 +133,7 @@ static status check_body_size(size_t size) {
 }
 
 static status check_headers(exchange *self) {
-    TRY(check_sender(self));
+    TRY(sender_check(&self->memory, self->connection));
     const char *length = http_server_header(&self->request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     return length == NULL ? OK : check_body_size(strtoull(length, NULL, 10));
 }
@@ -329,11 +317,24 @@ int http_server_port(const http_server *server) {
     return server->socket.port;
 }
 
+/* The daemon must have a source of certificates, though each connection gets its own. */
+static int no_certificate(void) {
+    return -1;
+}
+
 status http_server_serve(http_server *server, http_server_options options) {
     server->options = options;
+    bool has_tls = exposure_of_process()->certificate != NULL;
+    struct MHD_OptionItem for_tls[] = {
+        {has_tls ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, 0, (void *)no_certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END, 0, NULL}};
     /* clang-format off */
     server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, advance, server,
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0),
+        0, NULL, NULL, advance, server,
+        MHD_OPTION_ARRAY, for_tls,
+        MHD_OPTION_NOTIFY_CONNECTION, sender_track_connection, NULL,
         MHD_OPTION_LISTEN_SOCKET, server->socket.descriptor,
         MHD_OPTION_URI_LOG_CALLBACK, begin_exchange, server,
         MHD_OPTION_NOTIFY_COMPLETED, end_exchange, server,
@@ -342,7 +343,7 @@ status http_server_serve(http_server *server, http_server_options options) {
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
         MHD_OPTION_END);
     /* clang-format on */
-    REQUIRE(server->daemon != NULL, INTERNAL, "cannot start serving HTTP on 127.0.0.1:%d",
+    REQUIRE(server->daemon != NULL, INTERNAL, "cannot start serving HTTP on port %d",
             server->socket.port);
     return OK;
 }

@@ -1,12 +1,14 @@
-/* An HTTP server on 127.0.0.1. The handler is a blocking function, run on a worker.
+/* An HTTP server, as the process's exposure says. The handler is a blocking function, run on a
+ * worker.
  *
  * It answers /healthz and /readyz itself. So that no web page can drive it, it refuses a request
- * whose Host is not this machine, or whose Origin is not this server. */
+ * whose Origin is not this server or, without authentication, whose Host is not this machine. */
 #pragma once
 
 #include "lib/base/base.h"
 #include "lib/base/call.h"
 #include "lib/base/properties.h"
+#include "lib/service/exposure.h"
 #include "lib/service/pool.h"
 #include "lib/service/readiness.h"
 
@@ -25,6 +27,11 @@ typedef struct {
 
 /* NULL if the header is absent. The name is matched in any case. */
 const char *http_server_header(const http_server_request *request, const char *name);
+
+peer http_server_peer(const http_server_request *request);
+
+/* Refuses the content types that a web page may send to any server without asking it first. */
+MUST_USE status http_server_check_json(const http_server_request *request);
 
 /* False if the query doesn't have it. */
 MUST_USE status http_server_query_flag(const http_server_request *request, const char *name,

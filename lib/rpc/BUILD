@@ -5,6 +5,7 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "rpc",
     srcs = [
+        "caller.c",
         "client.c",
         "core.c",
         "core.h",

@@ -44,10 +44,12 @@ rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
     };
     core_acquire();
     rpc_channel *channel = memory_new(sizeof *channel);
-    grpc_channel_credentials *plain = grpc_insecure_credentials_create();
+    grpc_tls_credentials_options *tls = core_tls_options();
+    grpc_channel_credentials *credentials =
+        tls == NULL ? grpc_insecure_credentials_create() : grpc_tls_credentials_create(tls);
     channel->handle =
-        grpc_channel_create(address, plain, &(grpc_channel_args){COUNT_OF(arguments), arguments});
-    grpc_channel_credentials_release(plain);
+        grpc_channel_create(address, credentials, &(grpc_channel_args){COUNT_OF(arguments), arguments});
+    grpc_channel_credentials_release(credentials);
     channel->address = memory_copy_text(address);
     if (!text_is_empty(service_token)) {
         channel->token.key = grpc_slice_from_static_string(TOKEN_KEY);
@@ -55,6 +57,13 @@ rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
         channel->token_count = 1;
     }
     return channel;
+}
+
+void rpc_channel_authorize(rpc_channel *channel, const char *authorization) {
+    ASSERT(channel->token_count == 0);
+    channel->token.key = grpc_slice_from_static_string("authorization");
+    channel->token.value = core_slice(slice_of_text(authorization));
+    channel->token_count = 1;
 }
 
 void rpc_channel_free(rpc_channel *channel) {
@@ -86,7 +95,7 @@ static status outgoing_open(outgoing *self, const char *path, slice request) {
     TRY(call_check(self->caller));
     REQUIRE(self->channel->token_count == 0 ||
                 grpc_header_nonbin_value_is_legal(self->channel->token.value),
-            MISCONFIGURED, "the service token must be printable ASCII");
+            MISCONFIGURED, "the token must be printable ASCII");
     self->queue = grpc_completion_queue_create_for_pluck(NULL);
     hasten_reconnect(self);
     grpc_slice method = core_slice(slice_of_text(path));

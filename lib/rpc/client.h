@@ -7,8 +7,11 @@
 typedef struct rpc_channel rpc_channel;
 
 /* `address` is "host:port". It connects on first use, and again within 200 ms of a peer's restart.
- * `service_token`, which may be NULL, goes with every call. Both are copied. */
+ * `service_token`, which may be NULL, goes with every call. Both are copied. It uses TLS if
+ * the process's exposure has authorities. */
 MUST_USE rpc_channel *rpc_channel_new(const char *address, const char *service_token);
+/* For a user's channel, before its first call: sends this `authorization` header with each. */
+void rpc_channel_authorize(rpc_channel *channel, const char *authorization);
 /* No call may be in flight. */
 void rpc_channel_free(rpc_channel *channel);
 DEFINE_SCOPED(rpc_channel, rpc_channel_free)

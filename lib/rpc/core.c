@@ -1,5 +1,7 @@
 #include "lib/rpc/core.h"
 
+#include "lib/service/exposure.h"
+
 #include <grpc/byte_buffer.h>
 #include <grpc/byte_buffer_reader.h>
 #include <pthread.h>
@@ -61,4 +63,31 @@ slice core_find_metadata(const grpc_metadata_array *metadata, const char *key) {
         }
     }
     return (slice){0};
+}
+
+slice core_find_last_metadata(const grpc_metadata_array *metadata, const char *key) {
+    for (size_t i = metadata->count; i-- > 0;) {
+        if (slice_equal(core_view(&metadata->metadata[i].key), slice_of_text(key))) {
+            return core_view(&metadata->metadata[i].value);
+        }
+    }
+    return (slice){0};
+}
+
+grpc_tls_credentials_options *core_tls_options(void) {
+    enum { RELOAD_SECONDS = 1 };
+    const exposure *files = exposure_of_process();
+    if (files->authorities == NULL) {
+        return NULL;
+    }
+    grpc_tls_credentials_options *options = grpc_tls_credentials_options_create();
+    grpc_tls_certificate_provider *watcher = grpc_tls_certificate_provider_file_watcher_create(
+        files->key, files->certificate, files->authorities, RELOAD_SECONDS);
+    grpc_tls_credentials_options_set_certificate_provider(options, watcher);
+    grpc_tls_certificate_provider_release(watcher);
+    grpc_tls_credentials_options_watch_root_certs(options);
+    if (files->certificate != NULL) {
+        grpc_tls_credentials_options_watch_identity_key_cert_pairs(options);
+    }
+    return options;
 }

@@ -35,3 +35,9 @@ slice core_take_message(arena *memory, grpc_byte_buffer **message);
 
 /* The first value under the key, borrowed. Its data is NULL if there is none. */
 slice core_find_metadata(const grpc_metadata_array *metadata, const char *key);
+
+/* The same for the last value. */
+slice core_find_last_metadata(const grpc_metadata_array *metadata, const char *key);
+
+/* With the files of the process's exposure, which gRPC watches. NULL for plain text. */
+grpc_tls_credentials_options *core_tls_options(void);

@@ -1,5 +1,4 @@
 /* One call on the server: accepted and received on the poller, then handled on a worker. */
-#include <sodium.h>
 #include <stdlib.h>
 
 #include "lib/proto/proto.h"
@@ -255,13 +254,6 @@ static void note_received(void *argument, UNUSED bool succeeded) {
     }
 }
 
-static bool shows_token(const exchange *self) {
-    const char *token = self->server->options.service_token;
-    slice shown = core_find_metadata(&self->metadata, TOKEN_KEY);
-    return !text_is_empty(token) && shown.size == strlen(token) &&
-           sodium_memcmp(shown.data, token, shown.size) == 0;
-}
-
 static int64_t deadline_of(const exchange *self) {
     gpr_timespec deadline = gpr_convert_clock_type(self->details.deadline, GPR_CLOCK_MONOTONIC);
     if (gpr_time_cmp(deadline, gpr_inf_future(GPR_CLOCK_MONOTONIC)) == 0) {
@@ -278,9 +270,12 @@ static status admit(exchange *self) {
     REQUIRE(self->route != NULL, UNIMPLEMENTED, "this server has no method %.*s", (int)path.size,
             (const char *)path.data);
     const rpc_method *method = &self->route->method;
-    self->request.from_service = shows_token(self);
-    REQUIRE(self->request.from_service || !(method->flags & RPC_INTERNAL), PERMISSION_DENIED,
-            "%s is for Growler's own services, and the call lacks their token", method->path);
+    self->request.from = caller_describe(&self->memory, self->handle, &self->metadata);
+    self->request.from_service =
+        caller_is_service(self->request.from, &self->metadata, self->server->options.service_token);
+    if (!self->request.from_service && (method->flags & RPC_INTERNAL)) {
+        return caller_refuse_internal(self->request.from, method->path);
+    }
     self->call.deadline_ms = deadline_of(self);
     LOCK_SCOPE(&self->server->mutex);
     REQUIRE(!atomic_load(&self->server->draining) || (method->flags & RPC_OUTLASTS_DRAIN),

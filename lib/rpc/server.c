@@ -57,14 +57,20 @@ status rpc_server_bind(int port, rpc_server **out) {
     close(trial.descriptor);
 
     rpc_server *server = server_new();
-    grpc_server_credentials *plain = grpc_insecure_server_credentials_create();
-    server->port = grpc_server_add_http2_port(
-        server->handle, arena_printf(&server->memory, "127.0.0.1:%d", port), plain);
-    grpc_server_credentials_release(plain);
+    grpc_tls_credentials_options *tls = core_tls_options();
+    if (tls != NULL) {
+        grpc_tls_credentials_options_set_cert_request_type(
+            tls, GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+    }
+    grpc_server_credentials *credentials = tls == NULL ? grpc_insecure_server_credentials_create()
+                                                       : grpc_tls_server_credentials_create(tls);
+    SCOPED(arena_release) arena scratch = {0};
+    const char *address = exposure_bound_at(&scratch, exposure_of_process()->address, port);
+    server->port = grpc_server_add_http2_port(server->handle, address, credentials);
+    grpc_server_credentials_release(credentials);
     if (server->port == 0) {
         rpc_server_stop(server, 0);
-        return FAIL(MISCONFIGURED, "cannot serve gRPC on 127.0.0.1:%d: the port is already in use",
-                    port);
+        return FAIL(MISCONFIGURED, "cannot serve gRPC on %s: the port is already in use", address);
     }
     *out = server;
     return OK;

@@ -1,9 +1,10 @@
-/* A gRPC server on 127.0.0.1 that deals in bytes. Handlers are blocking functions, run on workers.
+/* A gRPC server that deals in bytes. Handlers are blocking functions, run on workers.
  * typed.h adds protobuf-c messages. The standard health and reflection services are built in. */
 #pragma once
 
 #include "lib/base/base.h"
 #include "lib/base/call.h"
+#include "lib/service/exposure.h"
 #include "lib/service/pool.h"
 #include "lib/service/readiness.h"
 
@@ -17,7 +18,8 @@ typedef struct {
     /* The client's deadline, or else 30 s for a unary call and none for a stream. It is cancelled
      * when the client goes, and for a stream as soon as the server begins to stop. */
     const call *call;
-    bool from_service; /* Whether the caller showed the service token. */
+    peer from;
+    bool from_service; /* Whether the caller showed the service token, or a service's id. */
 } rpc_request;
 
 /* The first value under a lower-case key. NULL if there is none, or if it is not text. */
@@ -29,7 +31,7 @@ MUST_USE status rpc_send(rpc_request *request, slice message);
 MUST_USE bool rpc_receive(rpc_request *request, arena *memory, slice *out);
 
 enum {
-    RPC_INTERNAL = 1,      /* Refused unless the caller shows the service token. */
+    RPC_INTERNAL = 1,      /* Refused unless the caller is `from_service`. */
     RPC_BIDIRECTIONAL = 2, /* A stream whose handler reads every request with rpc_receive. */
 };
 
@@ -54,7 +56,7 @@ arena *rpc_server_memory(rpc_server *server);
 
 typedef struct {
     pool *workers;             /* Must outlive the server. */
-    const char *service_token; /* Borrowed. With none, every internal method is refused. */
+    const char *service_token; /* Borrowed, or NULL. */
     readiness ready;
 } rpc_server_options;
 

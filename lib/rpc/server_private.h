@@ -58,3 +58,8 @@ void exchange_cancel_streams(rpc_server *server);
 
 void health_add(rpc_server *server);
 void reflection_add(rpc_server *server);
+
+/* caller.c */
+peer caller_describe(arena *memory, grpc_call *handle, const grpc_metadata_array *metadata);
+bool caller_is_service(peer from, const grpc_metadata_array *metadata, const char *service_token);
+MUST_USE status caller_refuse_internal(peer from, const char *path);

@@ -13,15 +13,23 @@ cc_library(
 cc_library(
     name = "serving",
     srcs = [
+        "exposure.c",
         "listener.c",
         "pool.c",
+        "tls.c",
     ],
     hdrs = [
+        "exposure.h",
         "listener.h",
         "pool.h",
         "readiness.h",
+        "tls.h",
     ],
-    deps = ["//lib/base"],
+    linkopts = ["-lgnutls"],
+    deps = [
+        ":flags",
+        "//lib/base",
+    ],
 )
 
 cc_library(

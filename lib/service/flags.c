@@ -174,3 +174,25 @@ text_list flags_parse_or_exit(arena *memory, const flags_command *command, int a
     }
     return parsed.operands;
 }
+
+flag_list flags_join(arena *memory, flag_list first, flag_list second) {
+    flag *all = ARENA_ARRAY(memory, flag, first.count + second.count);
+    for (size_t i = 0; i < first.count + second.count; i++) {
+        all[i] = i < first.count ? first.items[i] : second.items[i - first.count];
+    }
+    return (flag_list){all, first.count + second.count};
+}
+
+text_list flags_format(arena *memory, flag_list flags) {
+    text_list words = {0};
+    for (size_t i = 0; i < flags.count; i++) {
+        const flag *each = &flags.items[i];
+        if (each->text != NULL && *each->text != NULL) {
+            ARENA_PUSH(memory, words.items, words.count,
+                       arena_printf(memory, "--%s=%s", each->name, *each->text));
+        } else if (each->boolean != NULL && *each->boolean) {
+            ARENA_PUSH(memory, words.items, words.count, arena_printf(memory, "--%s", each->name));
+        }
+    }
+    return words;
+}

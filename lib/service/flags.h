@@ -29,6 +29,11 @@ typedef struct {
 #define FLAG_LIST(array) \
     { array, COUNT_OF(array) }
 
+/* A copy of both, in order. */
+flag_list flags_join(arena *memory, flag_list first, flag_list second);
+/* The words that would give the texts and booleans among these flags the values that they have. */
+text_list flags_format(arena *memory, flag_list flags);
+
 typedef struct {
     const char *name; /* As it is typed: "growler up". */
     const char *summary;

@@ -7,6 +7,6 @@ typedef struct {
     int port;
 } listener;
 
-/* Listens on 127.0.0.1, on any free port for 0. A port that a stopped process has just left is
- * free. Fails with MISCONFIGURED, naming `protocol`, the port and the cause. */
+/* Listens on the process's address, on any free port for 0. A port that a stopped process has just
+ * left is free. Fails with MISCONFIGURED, naming `protocol`, the port and the cause. */
 MUST_USE status listener_open(const char *protocol, int port, listener *out);

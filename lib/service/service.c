@@ -19,6 +19,8 @@ typedef struct {
     service self;
     const char *program;
     int64_t ready_descriptor; /* Negative if nobody asked. */
+    exposure exposed;
+    const char *audit_log;
     sigset_t stop_signals;
     pool *workers;
     http_server *http;
@@ -27,14 +29,15 @@ typedef struct {
 static void parse_flags(process *running, const service_definition *definition, int argc,
                         char **argv) {
     arena *memory = running->self.memory;
-    size_t count = definition->flags.count;
-    flag *flags = ARENA_ARRAY(memory, flag, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        flags[i] = definition->flags.items[i];
-    }
-    flags[count] = (flag){"ready-fd", "N", "A descriptor to write the ports to, once serving.",
-                          .integer = &running->ready_descriptor};
-    flags_command command = {running->program, definition->summary, {flags, count + 1}, NULL};
+    const flag own[] = {
+        {"audit-log", "FILE", "Where to append audit lines. With --auth, standard error by default.",
+         .text = &running->audit_log},
+        {"ready-fd", "N", "A descriptor to write the ports to, once serving.",
+         .integer = &running->ready_descriptor},
+    };
+    flag_list flags = flags_join(memory, definition->flags, exposure_flags(memory, &running->exposed));
+    flags_command command = {running->program, definition->summary,
+                             flags_join(memory, flags, (flag_list)FLAG_LIST(own)), NULL};
     flags_parse_or_exit(memory, &command, argc, argv);
 }
 
@@ -55,13 +58,18 @@ static status prepare(process *running) {
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
+    /* Memory holds tokens, and in the vendor keys. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     int64_t ready = running->ready_descriptor;
     REQUIRE(ready < 0 || (ready <= INT_MAX && fcntl((int)ready, F_GETFD) >= 0), MISCONFIGURED,
             "--ready-fd %" PRId64 " is not an open descriptor", ready);
     REQUIRE(sodium_init() >= 0, INTERNAL, "libsodium could not start");
     const char *token = getenv(SERVICE_TOKEN_VARIABLE);
     running->self.token = text_is_empty(token) ? NULL : arena_text(running->self.memory, token);
-    return OK;
+    TRY(exposure_adopt(running->self.memory, running->exposed));
+    return running->audit_log != NULL || running->exposed.authenticates
+               ? log_open_audit(running->audit_log)
+               : OK;
 }
 
 static status announce(const process *running) {

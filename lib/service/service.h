@@ -15,7 +15,8 @@
  *                             argc, argv);
  *     }
  *
- * Every service takes `--ready-fd N`. Once it is serving, it writes the line
+ * Every service takes the flags of exposure.h, `--audit-log` and `--ready-fd N`.
+ * Once it is serving, it writes the line
  * `ready grpc=<port> http=<port>` there (http=0 if it has none) and closes the descriptor. */
 #pragma once
 

@@ -1,0 +1,82 @@
+#include "lib/http/sender.h"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <strings.h>
+
+#include "lib/service/tls.h"
+
+/* NULL in plain text. */
+static gnutls_session_t session_of(struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+    return info == NULL ? NULL : info->tls_session;
+}
+
+void sender_track_connection(UNUSED void *unused, struct MHD_Connection *connection, void **state,
+                             enum MHD_ConnectionNotificationCode event) {
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        shared_release(TAKE(*state));
+    } else if (session_of(connection) != NULL) {
+        const tls_credentials *current = tls_current();
+        *state = (void *)current;
+        gnutls_credentials_set(session_of(connection), GNUTLS_CRD_CERTIFICATE, current->handle);
+        gnutls_certificate_server_set_request(session_of(connection), GNUTLS_CERT_REQUEST);
+    }
+}
+
+static const char *header(struct MHD_Connection *connection, const char *name) {
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+static bool is_this_machine(const char *host) {
+    const char *names[] = {"localhost", "localhost.", LOOPBACK_ADDRESS, "[::1]",
+ exposure_of_process()->address};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t length = strlen(names[i]);
+        if (strncasecmp(host, names[i], length) != 0) {
+            continue;
+        }
+        const char *port = host + length;
+        if (port[0] == '\0' || (port[0] == ':' && port[1 + strspn(port + 1, "0123456789")] == 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Host gives away a page that has pointed its own name at this machine, and Origin any other. With
+ * authentication the first has no token, and is refused as any stranger is. */
+status sender_check(arena *memory, struct MHD_Connection *connection) {
+    const char *host = header(connection, MHD_HTTP_HEADER_HOST);
+    const char *origin = header(connection, MHD_HTTP_HEADER_ORIGIN);
+    host = host == NULL ? "localhost" : text_trim(memory, host);
+    REQUIRE(exposure_of_process()->authenticates || is_this_machine(host), PERMISSION_DENIED,
+            "the Host `%s` is refused: address this server as localhost or 127.0.0.1", host);
+    const char *slashes = origin == NULL ? NULL : strstr(origin, "://");
+    REQUIRE(origin == NULL || (slashes != NULL && text_equal_ignoring_case(slashes + 3, host)),
+            PERMISSION_DENIED, "the Origin `%s` is refused: web pages may not call this server",
+            origin);
+    return OK;
+}
+
+static enum MHD_Result keep_identity(void *last, UNUSED enum MHD_ValueKind kind, const char *name,
+                                     const char *value) {
+    if (text_equal_ignoring_case(name, exposure_of_process()->identity_header)) {
+        *(const char **)last = value;
+    }
+    return MHD_YES;
+}
+
+peer sender_describe(arena *memory, struct MHD_Connection *connection) {
+    char *address = ARENA_ARRAY(memory, char, INET6_ADDRSTRLEN);
+    getnameinfo(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+                sizeof(struct sockaddr_in6), address, INET6_ADDRSTRLEN, NULL, 0, NI_NUMERICHOST);
+    const char *identity = NULL;
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, keep_identity, &identity);
+    gnutls_session_t session = session_of(connection);
+    const char *certified = session == NULL ? NULL : tls_peer_id(memory, session);
+    return (peer){address, header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
+                  exposure_workload(memory, address, certified, identity),
+                  header(connection, "X-Request-Id")};
+}
