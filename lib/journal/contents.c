@@ -15,14 +15,14 @@ void contents_release(contents *current) {
     tree_release(&current->events);
 }
 
-static void keep_event(contents *current, const ApiEvent *event) {
-    if (event != NULL && event->position > current->events_after) {
-        tree_put(&current->events, TREE_KEY(event->position), event);
+static void keep_event(contents *current, const event *told) {
+    if (told != NULL && told->shown->position > current->events_after) {
+        tree_put(&current->events, TREE_KEY(told->shown->position), told);
     }
     if (current->events.count > EVENTS_KEPT) {
         tree_cursor oldest = tree_start(current->events);
         tree_next(&oldest);
-        current->events_after = ((const ApiEvent *)oldest.value)->position;
+        current->events_after = ((const event *)oldest.value)->shown->position;
         tree_remove(&current->events, TREE_KEY(current->events_after));
     }
 }
@@ -32,8 +32,8 @@ status contents_apply_record(contents *current, const StoredRecord *record, int6
     status result = state_apply(&current->state, record);
     if (!failed(result)) {
         SCOPED(shared_release)
-        const ApiEvent *event = event_of(&before, &current->state, record, time_ms);
-        keep_event(current, event);
+        const event *told = event_of(&before, &current->state, record, time_ms);
+        keep_event(current, told);
         if (record->request != NULL) {
             ledger_note_request(&current->ledger, record->request, current->state.position,
                                 time_ms);

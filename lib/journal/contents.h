@@ -7,7 +7,7 @@
 typedef struct {
     state state;
     ledger ledger;
-    tree events;           /* The latest ApiEvents, by position. */
+    tree events;           /* The latest events, by position. */
     uint64_t events_after; /* None is missing after this position. */
 } contents;
 

@@ -50,6 +50,10 @@ MUST_USE status json_required_int32s(arena *memory, const json_t *object, const 
 MUST_USE status json_required_int64s(arena *memory, const json_t *object, const char *name,
                                      int64_t **items, size_t *count);
 
+/* New references. */
+json_t *json_from_texts(text_list texts);
+json_t *json_from_properties(properties all);
+
 /* Writing is compact. Texts must be valid UTF-8. */
 void json_append_text(buffer *out, const char *text);
 void json_append_int(buffer *out, int64_t number);

@@ -109,3 +109,19 @@ void json_append_bool_member(buffer *out, const char *name, bool value) {
     json_append_key(out, name);
     buffer_append_text(out, value ? "true" : "false");
 }
+
+json_t *json_from_texts(text_list texts) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < texts.count; i++) {
+        json_array_append_new(array, json_string(texts.items[i]));
+    }
+    return array;
+}
+
+json_t *json_from_properties(properties all) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < all.count; i++) {
+        json_object_set_new(object, all.items[i].key, json_string(all.items[i].value));
+    }
+    return object;
+}

@@ -1,7 +1,7 @@
 cc_library(
     name = "proto",
-    srcs = ["proto.c"],
-    hdrs = ["proto.h"],
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
     linkopts = ["-lprotobuf-c"],
     visibility = ["//visibility:public"],
     deps = ["//lib/base"],

@@ -4,23 +4,25 @@
 #include "lib/state/occupancy.h"
 
 name_group name_group_of(StoredEntry__KindCase kind) {
-    switch (kind) {
-    case STORED_ENTRY__KIND_METALAKE:
-        return GROUP_METALAKES;
-    case STORED_ENTRY__KIND_NAMESPACE:
-        return GROUP_NAMESPACES;
-    case STORED_ENTRY__KIND_TABLE:
-    case STORED_ENTRY__KIND_VIEW:
-        return GROUP_RELATIONS;
-    case STORED_ENTRY__KIND_FILESET:
-        return GROUP_FILESETS;
-    case STORED_ENTRY__KIND_MODEL:
-        return GROUP_MODELS;
-    case STORED_ENTRY__KIND_MODEL_VERSION:
-        return GROUP_MODEL_VERSIONS;
-    default:
-        return GROUP_CATALOGS;
-    }
+    static const name_group groups[] = {
+        [STORED_ENTRY__KIND_METALAKE] = GROUP_METALAKES,
+        [STORED_ENTRY__KIND_CATALOG_NAME] = GROUP_CATALOGS,
+        [STORED_ENTRY__KIND_CATALOG] = GROUP_CATALOGS,
+        [STORED_ENTRY__KIND_NAMESPACE] = GROUP_NAMESPACES,
+        [STORED_ENTRY__KIND_TABLE] = GROUP_RELATIONS,
+        [STORED_ENTRY__KIND_VIEW] = GROUP_RELATIONS,
+        [STORED_ENTRY__KIND_FILESET] = GROUP_FILESETS,
+        [STORED_ENTRY__KIND_MODEL] = GROUP_MODELS,
+        [STORED_ENTRY__KIND_MODEL_VERSION] = GROUP_MODEL_VERSIONS,
+        [STORED_ENTRY__KIND_ADMINISTRATOR] = GROUP_ADMINISTRATORS,
+        [STORED_ENTRY__KIND_API_KEY] = GROUP_API_KEYS,
+        [STORED_ENTRY__KIND_USER] = GROUP_USERS,
+        [STORED_ENTRY__KIND_GROUP] = GROUP_GROUPS,
+        [STORED_ENTRY__KIND_ROLE] = GROUP_ROLES,
+        [STORED_ENTRY__KIND_TAG] = GROUP_TAGS,
+        [STORED_ENTRY__KIND_POLICY] = GROUP_POLICIES,
+    };
+    return groups[kind];
 }
 
 static buffer name_key(uint64_t parent_id, name_group group, const char *name) {

@@ -18,7 +18,14 @@ typedef enum {
     GROUP_RELATIONS,
     GROUP_FILESETS,
     GROUP_MODELS,
-    GROUP_MODEL_VERSIONS
+    GROUP_MODEL_VERSIONS,
+    GROUP_ADMINISTRATORS,
+    GROUP_API_KEYS,
+    GROUP_USERS,
+    GROUP_GROUPS,
+    GROUP_ROLES,
+    GROUP_TAGS,
+    GROUP_POLICIES,
 } name_group;
 
 name_group name_group_of(StoredEntry__KindCase kind);

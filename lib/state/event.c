@@ -2,7 +2,7 @@
 
 #include "lib/proto/proto.h"
 
-static ApiObjectType type_of(const StoredEntry *entry) {
+ApiObjectType object_type_of(const StoredEntry *entry) {
     switch (entry == NULL ? STORED_ENTRY__KIND__NOT_SET : entry->kind_case) {
     case STORED_ENTRY__KIND_CATALOG:
         return API_OBJECT_TYPE__OBJECT_TYPE_CATALOG;
@@ -47,14 +47,15 @@ static void tell(telling *story, uint64_t id) {
     const StoredEntry *old = directory_get(story->before, id);
     const StoredEntry *current = directory_get(&story->after->entries, id);
     const StoredEntry *latest = current != NULL ? current : old;
-    if (type_of(latest) == API_OBJECT_TYPE__OBJECT_TYPE_UNSPECIFIED ||
+    if (object_type_of(latest) == API_OBJECT_TYPE__OBJECT_TYPE_UNSPECIFIED ||
         tree_get(story->told, TREE_KEY(id)) != NULL) {
         return;
     }
     tree_put(&story->told, TREE_KEY(id), latest);
 
     ApiObjectEvent *object = PROTO_NEW(story->memory, ApiObjectEvent);
-    object->type = type_of(latest);
+    object->type = object_type_of(latest);
+    object->id = id;
     object->action = action_between(old, current);
     text_list path = directory_path(
         story->memory, current != NULL ? &story->after->entries : story->before, latest);
@@ -70,7 +71,14 @@ static void tell(telling *story, uint64_t id) {
     PROTO_PUSH(story->memory, story->event, objects, object);
 }
 
-const ApiEvent *event_of(const directory *before, const state *after, const StoredRecord *record,
+static void destroy(void *block) {
+    event *told = block;
+    shared_release(told->shown);
+    directory_release(&told->before);
+    directory_release(&told->after);
+}
+
+const event *event_of(const directory *before, const state *after, const StoredRecord *record,
                          int64_t time_ms) {
     SCOPED(arena_release) arena scratch = {0};
     telling story = {&scratch, before, after, {0}, PROTO_NEW(&scratch, ApiEvent)};
@@ -85,5 +93,12 @@ const ApiEvent *event_of(const directory *before, const state *after, const Stor
         tell(&story, record->versions[i]->entry_id);
     }
     tree_release(&story.told);
-    return story.event->n_objects == 0 ? NULL : PROTO_SHARE(story.event);
+    if (story.event->n_objects == 0) {
+        return NULL;
+    }
+    event *told = shared_new(sizeof *told, destroy);
+    told->shown = PROTO_SHARE(story.event);
+    told->before.by_id = tree_copy(before->by_id);
+    told->after.by_id = tree_copy(after->entries.by_id);
+    return told;
 }

@@ -18,7 +18,7 @@ static const char *real_path(arena *memory, const char *path) {
     return path;
 }
 
-static status resolve(arena *memory, const char *url, location *out) {
+status layout_resolve(arena *memory, const char *url, location *out) {
     TRY(location_parse(memory, url, out));
     if (text_equal(out->scheme, "file")) {
         out->path = real_path(memory, out->path);
@@ -54,7 +54,7 @@ status layout_store_url(arena *memory, const char *typed, const char **out) {
         typed = location_join(memory, arena_defer(memory, free, here), typed);
     }
     location place;
-    TRY(resolve(memory, typed[0] == '/' ? real_path(memory, typed) : typed, &place));
+    TRY(layout_resolve(memory, typed[0] == '/' ? real_path(memory, typed) : typed, &place));
     *out = location_format(memory, place);
     return layout_check_folder(*out);
 }
@@ -81,8 +81,8 @@ status layout_find_warehouse(const char *store_url, const char *url, warehouse_p
     SCOPED(arena_release) arena scratch = {0};
     location wanted;
     location all;
-    TRY(resolve(&scratch, url, &wanted));
-    TRY(resolve(&scratch, location_join(&scratch, store_url, "warehouse"), &all));
+    TRY(layout_resolve(&scratch, url, &wanted));
+    TRY(layout_resolve(&scratch, location_join(&scratch, store_url, "warehouse"), &all));
     *out = (warehouse_part){.holds_one = location_contains(wanted, all)};
     if (!out->holds_one && location_contains(all, wanted)) {
         text_list below = text_split(&scratch, wanted.path + strlen(all.path) + 1, '/');
@@ -96,12 +96,12 @@ status layout_find_warehouse(const char *store_url, const char *url, warehouse_p
 status layout_check_outside_state(const char *store_url, const char *url) {
     SCOPED(arena_release) arena scratch = {0};
     location wanted;
-    TRY(resolve(&scratch, url, &wanted));
+    TRY(layout_resolve(&scratch, url, &wanted));
     const char *reserved[] = {layout_registry(&scratch, store_url),
                               layout_catalogs(&scratch, store_url)};
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         location state;
-        TRY(resolve(&scratch, reserved[i], &state));
+        TRY(layout_resolve(&scratch, reserved[i], &state));
         REQUIRE(!location_overlaps(state, wanted), INVALID_ARGUMENT,
                 "Invalid location `%s`: it overlaps the catalog's own state at %s", url,
                 reserved[i]);

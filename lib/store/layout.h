@@ -8,6 +8,9 @@
  * links resolved, so that every process spells it alike. It need not exist yet. */
 MUST_USE status layout_store_url(arena *memory, const char *typed, const char **out);
 
+/* Parses a location as storage will read it: through symbolic links, and with `//` as `/`. */
+MUST_USE status layout_resolve(arena *memory, const char *url, location *out);
+
 const char *layout_registry(arena *memory, const char *store_url);
 const char *layout_catalogs(arena *memory, const char *store_url);
 const char *layout_root(arena *memory, const char *store_url, uuid catalog);

@@ -117,6 +117,18 @@ status cloud_sealing_key(cloud_client *cloud, const call *caller, sealing_public
     return OK;
 }
 
+status cloud_reseal(cloud_client *cloud, const call *caller, arena *memory, const char *sealed,
+                    const char **out) {
+    rpc_channel *vendor = NULL;
+    TRY(find_vendor(cloud, &vendor));
+    ApiResealRequest *in = PROTO_NEW(memory, ApiResealRequest);
+    in->sealed = sealed;
+    ApiResealResponse *reply = NULL;
+    TRY(CALL_VENDOR(vendor, caller, Reseal, in, memory, &reply));
+    *out = reply->sealed;
+    return OK;
+}
+
 static status vend(void *cloud, const call *caller, arena *memory, const account_scope *scope,
                    vended_credential *out) {
     rpc_channel *vendor = NULL;

@@ -152,3 +152,10 @@ properties vending_client_config(arena *memory, properties catalog, const char *
     found = account_for_location(memory, NULL, catalog, place, &account);
     return failed(found) ? (properties){0} : system->client_config(memory, account.settings, place);
 }
+
+json_t *vending_audit_fields(const vending_scope *scope, const vended_credential *credential) {
+    return json_pack("{ss ss so ss sI}", "provider", credential->type, "catalog_uuid",
+                     scope->catalog_uuid, "locations", json_from_texts(scope->locations), "access",
+                     scope->may_write ? "read-write" : "read", "expires_at_ms",
+                     (json_int_t)credential->expires_at_ms);
+}

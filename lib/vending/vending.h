@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/call.h"
+#include "lib/json/json.h"
 #include "lib/vending/account.h"
 
 /* Declared in lib/store/store.h too. `cloud_client_new` connects to nothing until it is used.
@@ -20,6 +21,10 @@ properties vending_public_properties(arena *memory, properties catalog);
 MUST_USE status vending_seal_properties(cloud_client *cloud, const call *caller, arena *memory,
                                         const char *catalog_uuid, properties previous,
                                         properties next, properties *out);
+
+/* The properties, with each sealed one sealed again to the vendor's newest key. */
+MUST_USE status vending_reseal_properties(cloud_client *cloud, const call *caller, arena *memory,
+ properties catalog, properties *out);
 
 typedef struct {
     const char *catalog_uuid;
@@ -66,6 +71,9 @@ typedef struct {
 /* As few credentials as cover the scope's locations, but for those that no provider claims. */
 MUST_USE status vending_get_credentials(vending_source source, const call *caller, arena *memory,
                                         const vending_scope *scope, vended_credentials *out);
+
+/* A new object with what the audit log says of a credential. It has none of its secrets. */
+json_t *vending_audit_fields(const vending_scope *scope, const vended_credential *credential);
 
 /* FileIO settings that are no secret and that a client needs for this location, with or without a
  * credential, such as `s3.endpoint`. From the properties alone. */

@@ -137,6 +137,7 @@ static update_planner *const planners[] = {
     [UPDATE(ADD_SNAPSHOT)] = plan_add_snapshot,
     [UPDATE(SET_SNAPSHOT_REF)] = plan_set_snapshot_ref,
     [UPDATE(REMOVE_SNAPSHOTS)] = plan_remove_snapshots,
+    [UPDATE(EXPIRE_SNAPSHOTS)] = plan_expire_snapshots,
     [UPDATE(REMOVE_SNAPSHOT_REF)] = plan_remove_snapshot_ref,
     [UPDATE(SET_LOCATION)] = plan_set_location,
     [UPDATE(SET_PROPERTIES)] = plan_set_properties,

@@ -54,6 +54,9 @@ MUST_USE status plan_snapshot(planner *work, const snapshot_draft *draft);
 MUST_USE status plan_ref(planner *work, const ApiSnapshotRef *ref);
 MUST_USE status plan_snapshot_log(planner *work);
 
+/* plan_expiry.c */
+update_planner plan_expire_snapshots;
+
 /* plan_manifests.c */
 update_planner plan_commit_manifests;
 /* manifest_summary.c: the summary of a snapshot that turned `before` into `after`. */

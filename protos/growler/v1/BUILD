@@ -45,6 +45,19 @@ c_proto_library(
 )
 
 c_proto_library(
+    name = "governance_objects",
+    deps = [
+        ":event",
+        ":objects",
+    ],
+)
+
+c_proto_library(
+    name = "governance",
+    deps = [":governance_objects"],
+)
+
+c_proto_library(
     name = "maintenance",
     deps = [":catalog"],
 )

@@ -2,27 +2,52 @@
  * Results live in the request's memory. */
 #pragma once
 
+#include "lib/auth/oidc.h"
 #include "lib/base/call.h"
 #include "lib/cloud/aws/s3_client_request.h"
 #include "lib/iceberg/table.h"
+#include "lib/service/exposure.h"
 #include "lib/vending/vending.h"
 #include "protos/growler/v1/catalog.pb-c.h"
 
 typedef struct core core;
 
+typedef struct {
+    oidc *issuer; /* May be NULL. */
+    text_list file_roots;
+} core_settings;
+
 /* Opens the store, and on its first start creates the default metalake and catalog.
- * The cloud client must outlive the core. */
-MUST_USE status core_new(cloud_client *cloud, const char *store_url, core **out);
+ * The cloud client and the settings must outlive the core. */
+MUST_USE status core_new(cloud_client *cloud, const char *store_url, core_settings settings, core **out);
 void core_free(core *self);
 /* Why this replica should get no traffic, if so. Does not block. */
 MUST_USE status core_check_ready(core *self);
 
 /* Who asks, for how long, and where the answer goes. */
+typedef struct requester requester;
 typedef struct {
     core *core;
     const call *call;
     arena *memory;
+    requester *who;
 } core_request;
+
+/* A front end makes a request, settles who it is from with one of the next three, and passes its
+ * outcome through core_finish, which writes the audit log. `operation` names the call there. */
+core_request core_request_new(core *self, const call *caller, arena *memory, peer from,
+                              const char *operation);
+MUST_USE status core_authenticate(core_request request);
+/* For a call that only Growler's own services can make. */
+void core_act_as_service(core_request request, const char *name);
+typedef struct {
+    const char *text;
+    int64_t life_seconds;
+} issued_token;
+/* `principal` may be NULL. */
+MUST_USE status core_exchange_key(core_request request, const char *principal, const char *secret,
+                                  issued_token *out);
+MUST_USE status core_finish(core_request request, status outcome);
 
 typedef struct {
     size_t size;       /* 0 for everything. */

@@ -71,11 +71,18 @@ status find_model_version(const state *current, const ApiModelVersionName *name,
     return OK;
 }
 
+status see_model_version(const open_catalog *catalog, const state *current,
+                         const ApiModelVersionName *name, const StoredEntry **out) {
+    TRY(name == NULL ? OK : see_member(catalog, current, STORED_ENTRY__KIND_MODEL, name->model, out));
+    return find_model_version(current, name, out);
+}
+
 static status read_member(core_request request, const char *catalog, StoredEntry__KindCase kind,
                           const ApiIdentifier *name, const state **current,
                           const StoredEntry **out) {
-    TRY(open_and_read(request, catalog, &(open_catalog){0}, current));
-    return find_member(*current, kind, name, out);
+    open_catalog opened;
+    TRY(open_and_read(request, catalog, &opened, current));
+    return see_member(&opened, *current, kind, name, out);
 }
 
 status fileset_get(core_request request, const char *catalog, const ApiIdentifier *name,
@@ -110,8 +117,9 @@ status model_version_get(core_request request, const char *catalog, const ApiMod
                          ApiModelVersion **out) {
     const state *current = NULL;
     const StoredEntry *entry = NULL;
-    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
-    TRY(find_model_version(current, name, &entry));
+    open_catalog opened;
+    TRY(open_and_read(request, catalog, &opened, &current));
+    TRY(see_model_version(&opened, current, name, &entry));
     *out = model_version_describe(request.memory, name->model, entry);
     return OK;
 }

@@ -21,7 +21,7 @@ status asset_begin(const step_run *run, StoredEntry__KindCase kind, const ApiIde
                    const char *comment, StoredEntry **out) {
     const StoredEntry *namespace = NULL;
     TRY(find_free_place(run->current, kind, name, &namespace));
-    *out = entry_new(run->memory, namespace->id, name->name);
+    *out = entry_new(run->memory, step_author(run), namespace->id, name->name);
     (*out)->kind_case = kind;
     (*out)->comment = comment;
     return OK;
@@ -31,7 +31,7 @@ status asset_update(const step_run *run, StoredEntry__KindCase kind, const ApiUp
                     StoredEntry **out) {
     const StoredEntry *old = NULL;
     TRY(find_member(run->current, kind, in->identifier, &old));
-    StoredEntry *entry = *out = entry_revise(run->memory, old);
+    StoredEntry *entry = *out = entry_revise(run->memory, step_author(run), old);
     const ApiIdentifier *name = asset_next_name(run->memory, in);
     if (!text_equal(name->name, old->name)) {
         TRY(find_free_place(run->current, kind, name, &(const StoredEntry *){NULL}));

@@ -30,7 +30,7 @@ static bool is_untouched(const state *registry) {
 static status name_defaults(void *context, const state *registry, arena *memory,
                             StoredRecord *record) {
     if (is_untouched(registry)) {
-        StoredEntry *metalake = metalake_entry(memory, DEFAULT_METALAKE);
+        StoredEntry *metalake = metalake_entry(memory, "", DEFAULT_METALAKE);
         record_create(memory, registry, record, metalake);
         record_create(
             memory, registry, record,
@@ -54,7 +54,7 @@ status core_bootstrap(core_request request) {
         PROPERTIES(request.memory, {"credential-providers", "none"},
                    {"fileio.catalog.inline", "true"}, {"fileio.catalog.inline.manifests", "true"});
     TRY(catalog_write_root(request, id, uuid_derive(id, slice_of_text("incarnation")),
-                           catalog_own_entry(request.memory, "", settings)));
+                           catalog_own_entry(request.memory, "", "", settings)));
     return journal_commit(log, request.call, (commit_order){.build = name_defaults, .context = &id},
                           request.memory, &(commit_receipt){0});
 }

@@ -4,10 +4,12 @@
 #include "lib/store/layout.h"
 #include "services/catalog/core/locations.h"
 #include "services/catalog/core/placement.h"
+#include "services/catalog/core/reads.h"
 #include "services/catalog/core/registry.h"
+#include "services/catalog/core/warehouses.h"
 
-StoredEntry *catalog_own_entry(arena *memory, const char *comment, properties settings) {
-    StoredEntry *entry = entry_new(memory, NO_PARENT, "");
+StoredEntry *catalog_own_entry(arena *memory, const char *author, const char *comment, properties settings) {
+    StoredEntry *entry = entry_new(memory, author, NO_PARENT, "");
     entry->id = CATALOG_ENTRY_ID;
     entry->comment = comment;
     PROTO_SET_MAP(memory, entry, properties, settings);
@@ -18,7 +20,7 @@ StoredEntry *catalog_own_entry(arena *memory, const char *comment, properties se
 
 StoredEntry *catalog_name_entry(arena *memory, const StoredEntry *metalake, const char *name,
                                 uuid id) {
-    StoredEntry *entry = entry_new(memory, metalake->id, name);
+    StoredEntry *entry = entry_new(memory, "", metalake->id, name);
     entry->kind_case = STORED_ENTRY__KIND_CATALOG_NAME;
     entry->catalog_name = PROTO_NEW(memory, StoredCatalogNameEntry);
     entry->catalog_name->uuid = proto_bytes(arena_copy(memory, SLICE_OF(id)));
@@ -76,16 +78,45 @@ status catalog_get(core_request request, const char *catalog, ApiCatalog **out) 
     return OK;
 }
 
+typedef struct {
+    core_request request;
+    rights held;
+} viewer;
+
+/* A catalog's grants are in its root. One that can't be read is left out. */
+static bool shows_catalog(const void *context, const StoredEntry *entry) {
+    const viewer *self = context;
+    if (self->held.is_unlimited) {
+        return true;
+    }
+    const char *name = arena_printf(self->request.memory, "%s.%s", self->held.metalake->name, entry->name);
+    SCOPED(status_release)
+    status read = open_and_read(self->request, name, &(open_catalog){0}, &(const state *){NULL});
+    return !failed(read);
+}
+
 status catalog_list(core_request request, const char *metalake, page_request page, name_page *out) {
-    const state *registry = NULL;
-    const StoredEntry *parent = NULL;
+    viewer caller = {.request = request};
     entry_page found;
-    TRY(core_read_registry(request, &registry));
-    TRY(registry_find_metalake(registry, metalake, &parent));
-    TRY(list_entries(request.memory, registry, parent->id, STORED_ENTRY__KIND_CATALOG_NAME, page,
-                     &found));
+    TRY(registry_read_rights(request, metalake, &caller.held));
+    TRY(list_entries(request.memory, caller.held.registry, caller.held.metalake->id,
+                     STORED_ENTRY__KIND_CATALOG_NAME, page, (entry_filter){shows_catalog, &caller}, &found));
     *out = found.page;
-    return OK;
+    return call_check(request.call);
+}
+
+/* Without their values, which may be secrets. */
+static json_t *keys_to_json(properties all) {
+    json_t *keys = json_array();
+    for (size_t i = 0; i < all.count; i++) {
+        json_array_append_new(keys, json_string(all.items[i].key));
+    }
+    return keys;
+}
+
+static status read_owned(open_catalog *catalog, const state **out) {
+    TRY(catalog_read(catalog, READ_CURRENT, out));
+    return require_ownership(&catalog->rights, &(*out)->entries, state_catalog(*out));
 }
 
 /* Checks the properties that a catalog is to have, and seals the secrets among them. */
@@ -98,7 +129,9 @@ static status prepare_properties(core_request request, const char *catalog_uuid,
     REQUIRE(database == NULL || strcasestr(database, "password=") == NULL, INVALID_ARGUMENT,
             "Invalid property `uri`: it holds a password, and has no effect. Leave it out");
     const char *warehouse = properties_get(next, "warehouse");
-    if (warehouse != NULL) {
+    const char *before = properties_get(previous, "warehouse");
+    if (warehouse != NULL && (before == NULL || !text_equal(before, warehouse))) {
+        TRY(status_wrap(check_file_root(request.core, warehouse), "`warehouse`"));
         TRY(status_wrap(check_metadata_folder(request.core, warehouse), "`warehouse`"));
         TRY(status_wrap(layout_check_folder(warehouse), "`warehouse`"));
     }
@@ -124,16 +157,24 @@ status catalog_write_root(core_request request, uuid id, uuid incarnation,
 typedef struct {
     const ApiCreateCatalogRequest *in;
     uuid id;
+    core_request request;
 } creation;
 
 static status build_name(void *context, const state *registry, arena *memory,
                          StoredRecord *record) {
     const creation *wanted = context;
-    const StoredEntry *metalake = NULL;
-    TRY(registry_find_metalake(registry, wanted->in->metalake, &metalake));
-    TRY(registry_check_free(registry, metalake->id, wanted->in->name));
-    record_create(memory, registry, record,
-                  catalog_name_entry(memory, metalake, wanted->in->name, wanted->id));
+    const ApiCreateCatalogRequest *in = wanted->in;
+    rights held;
+    TRY(rights_in(wanted->request, registry, in->metalake, &held));
+    REQUIRE_IN_METALAKE(&held, CREATE_CATALOG);
+    TRY(registry_check_free(registry, held.metalake->id, STORED_ENTRY__KIND_CATALOG_NAME, in->name));
+    StoredEntry *entry = catalog_name_entry(memory, held.metalake, in->name, wanted->id);
+    const char *warehouse = properties_get(PROTO_MAP(memory, in, properties), "warehouse");
+    if (warehouse != NULL) {
+        TRY(check_outside_other_warehouses(wanted->request.core, registry, wanted->id, warehouse));
+        PROTO_PUSH(memory, entry->catalog_name, warehouses, warehouse);
+    }
+    record_create(memory, registry, record, entry);
     return OK;
 }
 
@@ -143,7 +184,7 @@ static status write_root_and_name(core_request request, creation *wanted, uuid i
     properties sealed;
     TRY(prepare_properties(request, uuid_format(wanted->id).text, (properties){0},
                            PROTO_MAP(request.memory, in, properties), &sealed));
-    StoredEntry *own = catalog_own_entry(request.memory, in->comment, sealed);
+    StoredEntry *own = catalog_own_entry(request.memory, author_of(request), in->comment, sealed);
     own->catalog->type = in->type;
     own->catalog->provider = in->provider;
     TRY(catalog_write_root(request, wanted->id, incarnation, own));
@@ -162,16 +203,21 @@ static status write_root_and_name(core_request request, creation *wanted, uuid i
 }
 
 status catalog_create(core_request request, const ApiCreateCatalogRequest *in, ApiCatalog **out) {
+    AUDIT_CHANGE(request, "create_catalog", json_pack("{ss ss so}", "metalake", in->metalake, "catalog", in->name, "set",
+                           keys_to_json(PROTO_MAP(request.memory, in, properties))));
+    rights held;
     TRY(check_plain_name("catalog", in->name));
+    TRY(registry_read_rights(request, in->metalake, &held));
+    REQUIRE_IN_METALAKE(&held, CREATE_CATALOG);
     request_key key;
-    TRY(request_key_of(in->request_id, (const ProtobufCMessage *[]){&in->base}, 1, &key));
+    TRY(request_key_of(request, in->request_id, (const ProtobufCMessage *[]){&in->base}, 1, &key));
     /* A retry derives the same ids, and so recognises the root of its first attempt. */
     uuid incarnation = uuid_random();
     if (key.present) {
         memcpy(incarnation.bytes, key.hash, sizeof incarnation.bytes);
         incarnation = uuid_derive(incarnation, SLICE_OF(key.fingerprint));
     }
-    creation wanted = {in, uuid_derive(incarnation, slice_of_text("catalog"))};
+    creation wanted = {in, uuid_derive(incarnation, slice_of_text("catalog")), request};
     REQUIRE(text_is_empty(in->uuid) || uuid_parse(in->uuid, &wanted.id), INVALID_ARGUMENT,
             "`uuid` is not a UUID: %s", in->uuid);
 
@@ -191,6 +237,7 @@ status catalog_create(core_request request, const ApiCreateCatalogRequest *in, A
 }
 
 typedef struct {
+    const open_catalog *catalog;
     const ApiUpdateCatalogRequest *in;
     properties previous;
     properties next;
@@ -202,7 +249,8 @@ static status build_update(void *context, const state *current, arena *memory,
     const StoredEntry *old = state_catalog(current);
     REQUIRE(old != NULL && properties_equal(PROTO_MAP(memory, old, properties), wanted->previous),
             CONTENDED, "the catalog changed meanwhile");
-    StoredEntry *entry = entry_revise(memory, old);
+    TRY(require_ownership(&wanted->catalog->rights, &current->entries, old));
+    StoredEntry *entry = entry_revise(memory, author_of(wanted->catalog->request), old);
     PROTO_SET_MAP(memory, entry, properties, wanted->next);
     if (wanted->in->new_comment_case != API_UPDATE_CATALOG_REQUEST__NEW_COMMENT__NOT_SET) {
         entry->comment = wanted->in->comment;
@@ -219,12 +267,19 @@ static status try_update(open_catalog *catalog, const ApiUpdateCatalogRequest *i
                          ApiCatalog **out) {
     core_request request = catalog->request;
     const state *current = NULL;
-    TRY(catalog_read(catalog, READ_CURRENT, &current));
-    alteration wanted = {.in = in,
+    TRY(read_owned(catalog, &current));
+    alteration wanted = {.catalog = catalog, .in = in,
                          .previous = PROTO_MAP(request.memory, state_catalog(current), properties)};
     TRY(change_properties(request.memory, wanted.previous, in->properties, &wanted.next));
     TRY(prepare_properties(request, catalog->uuid_text, wanted.previous, wanted.next,
                            &wanted.next));
+    if (in->reseal) {
+        TRY(vending_reseal_properties(request.core->cloud, request.call, request.memory, wanted.next, &wanted.next));
+    }
+    const char *warehouse = properties_get(wanted.next, "warehouse");
+    if (warehouse != NULL && !text_list_has(PROTO_TEXTS(catalog->registered.entry->catalog_name, warehouses), warehouse)) {
+        TRY(warehouse_claim(catalog, warehouse));
+    }
     commit_receipt receipt;
     TRY(journal_commit(catalog->log, request.call,
                        (commit_order){.build = build_update, .context = &wanted, .key = key},
@@ -235,9 +290,14 @@ static status try_update(open_catalog *catalog, const ApiUpdateCatalogRequest *i
 }
 
 status catalog_update(core_request request, const ApiUpdateCatalogRequest *in, ApiCatalog **out) {
+    const ApiPropertyChanges *changes =
+        in->properties != NULL ? in->properties : PROTO_NEW(request.memory, ApiPropertyChanges);
+    AUDIT_CHANGE(request, "update_catalog", json_pack("{ss so so sb}", "catalog", in->catalog, "set",
+                           keys_to_json(PROTO_MAP(request.memory, changes, set)), "remove",
+                           json_from_texts(PROTO_TEXTS(changes, remove)), "reseal", in->reseal));
     request_key key;
     open_catalog catalog;
-    TRY(request_key_of(in->request_id, (const ProtobufCMessage *[]){&in->base}, 1, &key));
+    TRY(request_key_of(request, in->request_id, (const ProtobufCMessage *[]){&in->base}, 1, &key));
     TRY(catalog_open(request, in->catalog, &catalog));
     status result = OK;
     do {
@@ -247,32 +307,56 @@ status catalog_update(core_request request, const ApiUpdateCatalogRequest *in, A
     return result;
 }
 
-static status find_for_rename(const state *registry, const ApiRenameCatalogRequest *in,
-                              registered_catalog *out) {
-    TRY(registry_find_catalog(registry, in->catalog, out));
-    TRY(check_plain_name("catalog", in->new_name));
-    return registry_check_free(registry, out->metalake->id, in->new_name);
-}
+/* Its owner is in its root, which can't be read while the registry is being written. */
+typedef struct {
+    core_request request;
+    const ApiRenameCatalogRequest *in;
+    uint64_t owned_id; /* 0 if it was not found. */
+} renaming;
 
-status catalog_check_rename(core_request request, const ApiRenameCatalogRequest *in) {
-    const state *registry = NULL;
-    TRY(core_read_registry(request, &registry));
-    return find_for_rename(registry, in, &(registered_catalog){0});
+static status begin_rename(renaming *wanted) {
+    open_catalog catalog;
+    TRY(core_read_registry(wanted->request, &(const state *){NULL}));
+    TRY(catalog_open(wanted->request, wanted->in->catalog, &catalog));
+    TRY(read_owned(&catalog, &(const state *){NULL}));
+    wanted->owned_id = catalog.registered.entry->id;
+    return OK;
 }
 
 static status build_rename(void *context, const state *registry, arena *memory,
                            StoredRecord *record) {
-    const ApiRenameCatalogRequest *in = context;
+    const renaming *wanted = context;
+    const ApiRenameCatalogRequest *in = wanted->in;
+    const char *name = text_is_empty(in->catalog) ? DEFAULT_CATALOG : in->catalog;
     registered_catalog found;
-    TRY(find_for_rename(registry, in, &found));
-    StoredEntry *entry = entry_revise(memory, found.entry);
+    TRY(find_registered_catalog(wanted->request, registry, name, &(rights){0}, &found));
+    REQUIRE(found.entry->id == wanted->owned_id, CATALOG_NOT_FOUND, "Catalog does not exist: %s", name);
+    TRY(check_plain_name("catalog", in->new_name));
+    TRY(registry_check_free(registry, found.metalake->id, STORED_ENTRY__KIND_CATALOG_NAME, in->new_name));
+    StoredEntry *entry = entry_revise(memory, author_of(wanted->request), found.entry);
     entry->name = in->new_name;
     record_put(memory, record, entry);
     return OK;
 }
 
+status catalog_check_rename(core_request request, const ApiRenameCatalogRequest *in) {
+    renaming wanted = {request, in, 0};
+    const state *registry = NULL;
+    TRY(begin_rename(&wanted));
+    TRY(core_recent_registry(request, &registry));
+    return build_rename(&wanted, registry, request.memory, PROTO_NEW(request.memory, StoredRecord));
+}
+
 status catalog_rename(core_request request, const ApiRenameCatalogRequest *in) {
-    return registry_commit(request, build_rename, &in->base, in->request_id);
+    AUDIT_CHANGE(request, "rename_catalog", json_pack("{ss ss}", "catalog", in->catalog, "new_name", in->new_name));
+    renaming wanted = {request, in, 0};
+    commit_order order = {.build = build_rename, .context = &wanted};
+    TRY(request_key_of(request, in->request_id, (const ProtobufCMessage *[]){&in->base}, 1, &order.key));
+    /* A retry finds no catalog of the old name, and is answered by its key. */
+    SCOPED(status_release) status began = begin_rename(&wanted);
+    TRY(began.reason == REASON_CATALOG_NOT_FOUND ? OK : TAKE(began));
+    return journal_commit(journals_registry(request.core->journals), request.call, order,
+                          request.memory, &(commit_receipt){0});
 }
 
 static status build_release(void *context, const state *registry, arena *memory,
@@ -292,12 +376,13 @@ status catalog_release_name(core_request request, const registered_catalog *drop
 
 static status build_tombstone(void *context, const state *current, arena *memory,
                               StoredRecord *record) {
-    const ApiDropCatalogRequest *in = context;
+    const registry_order *order = context;
+    const ApiDropCatalogRequest *in = order->in;
     const StoredEntry *old = state_catalog(current);
     REQUIRE(old != NULL, CATALOG_NOT_FOUND, "Catalog does not exist: %s", in->catalog);
     REQUIRE(in->force || !directory_has_children(&current->entries, CATALOG_ENTRY_ID), NOT_EMPTY,
             "Catalog %s is not empty: drop its namespaces first, or force the drop", in->catalog);
-    StoredEntry *entry = entry_revise(memory, old);
+    StoredEntry *entry = entry_revise(memory, author_of(order->request), old);
     entry->catalog = PROTO_NEW(memory, StoredCatalogEntry);
     entry->catalog->dropped = true;
     record_put(memory, record, entry);
@@ -306,13 +391,14 @@ static status build_tombstone(void *context, const state *current, arena *memory
 
 status catalog_drop(core_request request, const ApiDropCatalogRequest *in) {
     REQUIRE(!text_is_empty(in->catalog), INVALID_ARGUMENT, "name the catalog to drop");
+    AUDIT_CHANGE(request, "drop_catalog", json_pack("{ss}", "catalog", in->catalog));
     /* A name that has just moved must not drop the catalog that had it. */
     TRY(core_read_registry(request, &(const state *){NULL}));
     open_catalog catalog;
     TRY(catalog_open(request, in->catalog, &catalog));
-    TRY(catalog_read(&catalog, READ_CURRENT, &(const state *){NULL}));
+    TRY(read_owned(&catalog, &(const state *){NULL}));
     TRY(journal_commit(catalog.log, request.call,
-                       (commit_order){.build = build_tombstone, .context = (void *)in},
+                       (commit_order){.build = build_tombstone, .context = &(registry_order){request, in}},
                        request.memory, &(commit_receipt){0}));
     return after_commit(catalog_release_name(request, &catalog.registered));
 }

@@ -5,6 +5,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
+#include "services/catalog/core/entries.h"
 
 enum {
     REGISTRY_REFRESH_MS = 1000,
@@ -18,12 +19,17 @@ status core_read_registry(core_request request, const state **out) {
                         out);
 }
 
+status core_recent_registry(core_request request, const state **out) {
+    return journal_read(journals_registry(request.core->journals), request.call,
+                        REGISTRY_STALENESS_MS_MAX, request.memory, out);
+}
+
 static void refresh_registry(void *context, const call *caller) {
     core *self = context;
     SCOPED(arena_release) arena scratch = {0};
     const state *registry = NULL;
     int64_t began_ms = clock_steady_ms();
-    status result = core_read_registry((core_request){self, caller, &scratch}, &registry);
+    status result = core_read_registry(core_own_request(self, caller, &scratch, ANONYMOUS), &registry);
     if (!failed(result)) {
         journals_prune(self->journals, registry);
     }
@@ -49,8 +55,7 @@ status core_check_ready(core *self) {
 /* A damaged catalog must not keep the others from being served, so only a lone one is opened. */
 static status open_lone_catalog(core_request request) {
     const state *registry = NULL;
-    TRY(journal_read(journals_registry(request.core->journals), request.call,
-                     REGISTRY_STALENESS_MS_MAX, request.memory, &registry));
+    TRY(core_recent_registry(request, &registry));
     tree_cursor at = tree_start(registry->entries.by_id);
     registered_catalog first;
     if (!registry_next_catalog(registry, &at, &first) ||
@@ -61,19 +66,32 @@ static status open_lone_catalog(core_request request) {
                         request.call, 0, request.memory, &(const state *){NULL});
 }
 
+/* So that a forgotten flag does not open what was meant to be closed. */
+static status check_authenticates(core_request request) {
+    const state *registry = NULL;
+    TRY(core_recent_registry(request, &registry));
+    directory_walk walk =
+        directory_children(&registry->entries, NO_PARENT, STORED_ENTRY__KIND_ADMINISTRATOR, "");
+    REQUIRE(exposure_of_process()->authenticates || directory_next(&walk) == NULL, MISCONFIGURED,
+            "the store has an administrator, so it is served only with --auth");
+    return OK;
+}
+
 DEFINE_SCOPED(core, core_free)
 
-status core_new(cloud_client *cloud, const char *store_url, core **out) {
+status core_new(cloud_client *cloud, const char *store_url, core_settings settings, core **out) {
     journals *all = NULL;
     TRY(journals_new(cloud, store_url, &all));
     SCOPED(core_free) core *self = memory_new(sizeof *self);
     *self = (core){.cloud = cloud,
                    .store_url = memory_copy_text(store_url),
+                   .settings = settings,
                    .journals = all,
                    .derived = derived_files_new()};
     SCOPED(arena_release) arena scratch = {0};
-    core_request request = {self, &CALL_WITHIN_MS(START_MS_MAX), &scratch};
+    core_request request = core_own_request(self, &CALL_WITHIN_MS(START_MS_MAX), &scratch, ANONYMOUS);
     TRY(core_bootstrap(request));
+    TRY(check_authenticates(request));
     TRY(open_lone_catalog(request));
     self->registry_read_ms = clock_steady_ms();
     self->registry_refresher = ticker_new("registry", REGISTRY_REFRESH_MS,
@@ -94,12 +112,22 @@ void core_free(core *self) {
     free(self);
 }
 
+status find_registered_catalog(core_request request, const state *registry, const char *name,
+                               rights *held, registered_catalog *out) {
+    text_list parts = text_split(request.memory, name, '.');
+    /* The metalake first, or a stranger would learn that it exists. */
+    if (parts.count <= 2 && strpbrk(name, ":/") == NULL) {
+        TRY(rights_in(request, registry, parts.count == 2 ? parts.items[0] : "", held));
+    }
+    return registry_find_catalog(registry, name, out);
+}
+
 static status find_catalog(open_catalog *catalog, int64_t staleness_ms) {
     core_request request = catalog->request;
     const state *registry = NULL;
     TRY(journal_read(journals_registry(request.core->journals), request.call, staleness_ms,
                      request.memory, &registry));
-    TRY(registry_find_catalog(registry, catalog->name, &catalog->registered));
+    TRY(find_registered_catalog(request, registry, catalog->name, &catalog->rights, &catalog->registered));
     catalog->uuid_text = arena_text(request.memory, uuid_format(catalog->registered.uuid).text);
     catalog->log =
         journals_catalog(request.core->journals, catalog->registered.uuid, request.memory);
@@ -130,7 +158,7 @@ status catalog_read(open_catalog *catalog, read_kind kind, const state **out) {
             seen == NULL ? 0 : seen->contents.state.settings.read_staleness_max_ms;
         TRY(journal_read(catalog->log, request.call, staleness_ms, request.memory, out));
         if (state_catalog(*out) != NULL) {
-            return OK;
+            return see_catalog(catalog, *out);
         }
         TRY(catalog_reopen(catalog));
     }
@@ -142,7 +170,7 @@ store_access catalog_file_access(const open_catalog *catalog, const state *curre
                           PROTO_MAP(memory, own, properties)};
 }
 
-status request_key_of(const char *request_id, const ProtobufCMessage *const *parts, size_t count,
+status request_key_of(core_request request, const char *request_id, const ProtobufCMessage *const *parts, size_t count,
                       request_key *out) {
     *out = (request_key){.present = !text_is_empty(request_id)};
     if (!out->present) {
@@ -156,7 +184,7 @@ status request_key_of(const char *request_id, const ProtobufCMessage *const *par
     if (is_uuid && !uuid_time_ms(id, &out->made_ms)) {
         out->made_ms = 0;
     }
-    buffer_printf(&bytes, "%s%c%s%c", PRINCIPAL, 0, is_uuid ? uuid_format(id).text : request_id, 0);
+    buffer_printf(&bytes, "%s%c%s%c", request.who->name, 0, is_uuid ? uuid_format(id).text : request_id, 0);
     crypto_generichash(out->hash, sizeof out->hash, bytes.data, bytes.size, NULL, 0);
     /* The id itself is not stored, so it salts the hash of a request that holds a secret. */
     for (size_t i = 0; i < count; i++) {

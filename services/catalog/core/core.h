@@ -6,14 +6,12 @@
 #include "lib/derived/derived.h"
 #include "lib/journal/journals.h"
 #include "lib/proto/proto.h"
-#include "services/catalog/core/api.h"
-
-/* There is no authentication, so every caller is this one. */
-#define PRINCIPAL "anonymous"
+#include "services/catalog/core/rights.h"
 
 struct core {
     cloud_client *cloud;
     char *store_url;
+    core_settings settings;
     journals *journals;
     derived_files *derived;
     turns committers;
@@ -25,8 +23,9 @@ struct core {
     tree mixed_tables; /* Those already warned about, by uuid. */
 };
 
-/* The registry as it is now. */
+/* The registry as it is now, and as it was at most a few seconds ago. */
 MUST_USE status core_read_registry(core_request request, const state **out);
+MUST_USE status core_recent_registry(core_request request, const state **out);
 
 typedef struct {
     core_request request;
@@ -34,7 +33,12 @@ typedef struct {
     registered_catalog registered;
     const char *uuid_text;
     journal *log;
+    rights rights;
 } open_catalog;
+
+/* By `CATALOG` or `METALAKE.CATALOG`, in a metalake of the requester's. */
+MUST_USE status find_registered_catalog(core_request request, const state *registry,
+                                        const char *name, rights *held, registered_catalog *out);
 
 /* Finds a catalog in a registry that is at most a few seconds old. */
 MUST_USE status catalog_open(core_request request, const char *name, open_catalog *out);
@@ -43,8 +47,8 @@ MUST_USE status catalog_open(core_request request, const char *name, open_catalo
  * CATALOG_NOT_FOUND. */
 MUST_USE status catalog_reopen(open_catalog *catalog);
 
-/* The state of a catalog that is not dropped. A plain read may be as stale as its settings allow.
- */
+/* The state of a catalog that is not dropped, and that the requester sees. A plain read may be as
+ * stale as its settings allow. */
 typedef enum { READ_CURRENT, READ_PLAIN } read_kind;
 MUST_USE status catalog_read(open_catalog *catalog, read_kind kind, const state **out);
 
@@ -52,7 +56,7 @@ MUST_USE status catalog_read(open_catalog *catalog, read_kind kind, const state 
 store_access catalog_file_access(const open_catalog *catalog, const state *current, arena *memory);
 
 /* An absent key for an empty id. `parts` are the messages that make up the request. */
-MUST_USE status request_key_of(const char *request_id, const ProtobufCMessage *const *parts,
+MUST_USE status request_key_of(core_request request, const char *request_id, const ProtobufCMessage *const *parts,
                                size_t count, request_key *out);
 
 /* Creates the registry, and the default metalake and catalog, unless that was ever done. */
@@ -62,10 +66,10 @@ MUST_USE status core_bootstrap(core_request request);
  */
 MUST_USE status catalog_write_root(core_request request, uuid id, uuid incarnation,
                                    const StoredEntry *own_entry);
-StoredEntry *catalog_own_entry(arena *memory, const char *comment, properties settings);
+StoredEntry *catalog_own_entry(arena *memory, const char *author, const char *comment, properties settings);
 StoredEntry *catalog_name_entry(arena *memory, const StoredEntry *metalake, const char *name,
                                 uuid id);
-StoredEntry *metalake_entry(arena *memory, const char *name);
+StoredEntry *metalake_entry(arena *memory, const char *author, const char *name);
 
 /* Removes the name of a catalog whose root has its tombstone. */
 MUST_USE status catalog_release_name(core_request request, const registered_catalog *dropped);

@@ -27,6 +27,12 @@ status check_name(const char *what, const char *name) {
     return OK;
 }
 
+status check_principal_name(const char *name) {
+    TRY(check_name("principal's name", name));
+    REQUIRE(!text_equal(name, ANONYMOUS), INVALID_ARGUMENT, "no principal can be named `" ANONYMOUS "`");
+    return OK;
+}
+
 status check_namespace_depth(size_t levels) {
     REQUIRE(levels <= NAMESPACE_LEVELS_MAX, LIMIT_EXCEEDED,
             "Invalid namespace: it has more than the limit of %d levels", NAMESPACE_LEVELS_MAX);
@@ -60,6 +66,15 @@ static const struct {
     const char *title;
     reason not_found;
 } kinds[] = {
+    [STORED_ENTRY__KIND_METALAKE] = {"Metalake", REASON_METALAKE_NOT_FOUND},
+    [STORED_ENTRY__KIND_CATALOG_NAME] = {"Catalog", REASON_CATALOG_NOT_FOUND},
+    [STORED_ENTRY__KIND_CATALOG] = {"Catalog", REASON_CATALOG_NOT_FOUND},
+    [STORED_ENTRY__KIND_NAMESPACE] = {"Namespace", REASON_NAMESPACE_NOT_FOUND},
+    [STORED_ENTRY__KIND_USER] = {"User", REASON_DEFINITION_NOT_FOUND},
+    [STORED_ENTRY__KIND_GROUP] = {"Group", REASON_DEFINITION_NOT_FOUND},
+    [STORED_ENTRY__KIND_ROLE] = {"Role", REASON_DEFINITION_NOT_FOUND},
+    [STORED_ENTRY__KIND_TAG] = {"Tag", REASON_DEFINITION_NOT_FOUND},
+    [STORED_ENTRY__KIND_POLICY] = {"Policy", REASON_DEFINITION_NOT_FOUND},
     [STORED_ENTRY__KIND_TABLE] = {"Table", REASON_TABLE_NOT_FOUND},
     [STORED_ENTRY__KIND_VIEW] = {"View", REASON_VIEW_NOT_FOUND},
     [STORED_ENTRY__KIND_FILESET] = {"Fileset", REASON_FILESET_NOT_FOUND},
@@ -77,9 +92,9 @@ StoredEntry__KindCase relation_entry_kind(relation_kind kind) {
 
 ApiAudit *entry_audit(arena *memory, const StoredEntry *entry) {
     ApiAudit *audit = PROTO_NEW(memory, ApiAudit);
-    audit->creator = text_is_empty(entry->creator) ? PRINCIPAL : entry->creator;
+    audit->creator = text_is_empty(entry->creator) ? ANONYMOUS : entry->creator;
     audit->create_time_ms = entry->create_time_ms;
-    audit->updater = text_is_empty(entry->updater) ? PRINCIPAL : entry->updater;
+    audit->updater = text_is_empty(entry->updater) ? ANONYMOUS : entry->updater;
     audit->update_time_ms = entry->update_time_ms;
     return audit;
 }
@@ -104,24 +119,46 @@ const StoredEntry *lookup_relation(const state *current, const ApiIdentifier *na
     return lookup_member(current, STORED_ENTRY__KIND_TABLE, name);
 }
 
-status find_namespace(const state *current, text_list levels, const StoredEntry **out) {
+static status namespace_missing(text_list levels) {
     SCOPED(arena_release) arena scratch = {0};
+    return FAIL(NAMESPACE_NOT_FOUND, "Namespace does not exist: %s",
+                levels.count == 0 ? "(none was named)" : display_namespace(&scratch, levels));
+}
+
+static status member_missing(StoredEntry__KindCase kind, const ApiIdentifier *name) {
+    SCOPED(arena_release) arena scratch = {0};
+    return (status){kinds[kind].not_found, status_message("%s does not exist: %s", kind_title(kind),
+                                                          display_relation(&scratch, name))};
+}
+
+status find_namespace(const state *current, text_list levels, const StoredEntry **out) {
     *out = levels.count == 0 ? NULL : lookup_namespace(current, levels);
-    REQUIRE(*out != NULL, NAMESPACE_NOT_FOUND, "Namespace does not exist: %s",
-            levels.count == 0 ? "(none was named)" : display_namespace(&scratch, levels));
-    return OK;
+    return *out != NULL ? OK : namespace_missing(levels);
 }
 
 status find_member(const state *current, StoredEntry__KindCase kind, const ApiIdentifier *name,
                    const StoredEntry **out) {
     REQUIRE(name != NULL, INVALID_ARGUMENT, "the identifier is missing");
     *out = lookup_member(current, kind, name);
-    if (*out != NULL && (*out)->kind_case == kind) {
-        return OK;
-    }
-    SCOPED(arena_release) arena scratch = {0};
-    return (status){kinds[kind].not_found, status_message("%s does not exist: %s", kind_title(kind),
-                                                          display_relation(&scratch, name))};
+    return *out != NULL && (*out)->kind_case == kind ? OK : member_missing(kind, name);
+}
+
+status see_catalog(const open_catalog *catalog, const state *current) {
+    REQUIRE(rights_see(&catalog->rights, &current->entries, directory_get(&current->entries, CATALOG_ENTRY_ID)),
+            CATALOG_NOT_FOUND, "Catalog does not exist: %s", catalog->name);
+    return OK;
+}
+
+status see_namespace(const open_catalog *catalog, const state *current, text_list levels,
+                     const StoredEntry **out) {
+    TRY(find_namespace(current, levels, out));
+    return rights_see(&catalog->rights, &current->entries, *out) ? OK : namespace_missing(levels);
+}
+
+status see_member(const open_catalog *catalog, const state *current, StoredEntry__KindCase kind,
+                  const ApiIdentifier *name, const StoredEntry **out) {
+    TRY(find_member(current, kind, name, out));
+    return rights_see(&catalog->rights, &current->entries, *out) ? OK : member_missing(kind, name);
 }
 
 status find_relation(const state *current, relation_kind kind, const ApiIdentifier *name,
@@ -151,35 +188,57 @@ static status read_page_token(arena *memory, const char *token, const char **aft
 }
 
 status list_entries(arena *memory, const state *current, uint64_t parent_id,
-                    StoredEntry__KindCase kind, page_request page, entry_page *out) {
+                    StoredEntry__KindCase kind, page_request page, entry_filter filter, entry_page *out) {
     const char *after = NULL;
     TRY(read_page_token(memory, page.token, &after));
     *out = (entry_page){.page.next_token = ""};
     text_list *names = &out->page.names;
     size_t count = 0;
     directory_walk walk = directory_children(&current->entries, parent_id, kind, after);
-    for (const StoredEntry *entry; (entry = directory_next(&walk)) != NULL; after = entry->name) {
+    for (const StoredEntry *entry; (entry = directory_next(&walk)) != NULL;) {
+        if (!filter.shows(filter.context, entry)) {
+            continue;
+        }
         if (page.size > 0 && count == page.size) {
             out->page.next_token = text_hex(memory, slice_of_text(after));
             break;
         }
         ARENA_PUSH(memory, out->entries, count, entry);
         ARENA_PUSH(memory, names->items, names->count, entry->name);
+        after = entry->name;
     }
     return OK;
 }
 
-StoredEntry *entry_new(arena *memory, uint64_t parent_id, const char *name) {
+typedef struct {
+    const rights *held;
+    standing parent;
+} vantage;
+
+static bool is_seen(const void *context, const StoredEntry *entry) {
+    const vantage *from = context;
+    return standing_below(from->held, from->parent, entry).sees;
+}
+
+status list_seen(arena *memory, const rights *held, const state *current, const StoredEntry *parent,
+                 StoredEntry__KindCase kind, page_request page, entry_page *out) {
+    vantage from = {held, standing_of(held, &current->entries, parent)};
+    return list_entries(memory, current, parent->id, kind, page, (entry_filter){is_seen, &from}, out);
+}
+
+StoredEntry *entry_new(arena *memory, const char *author, uint64_t parent_id, const char *name) {
     StoredEntry *entry = PROTO_NEW(memory, StoredEntry);
     entry->parent_id = parent_id;
     entry->name = name;
+    entry->creator = entry->updater = author;
     entry->create_time_ms = entry->update_time_ms = clock_wall_ms();
     return entry;
 }
 
-StoredEntry *entry_revise(arena *memory, const StoredEntry *old) {
+StoredEntry *entry_revise(arena *memory, const char *author, const StoredEntry *old) {
     StoredEntry *entry = ARENA_NEW(memory, StoredEntry);
     *entry = *(const StoredEntry *)arena_hold(memory, shared_retain(old));
+    entry->updater = author;
     entry->update_time_ms = MAX(clock_wall_ms(), old->update_time_ms);
     return entry;
 }

@@ -5,7 +5,7 @@
 #include "lib/iceberg/view.h"
 #include "lib/store/layout.h"
 
-enum { FOLDER_NAME_BYTES_MAX = 40, UNIQUE_SUFFIX_BYTES = 6 };
+enum { FOLDER_NAME_BYTES_MAX = 40, FOLDER_BYTES_TARGET = 128, UNIQUE_SUFFIX_BYTES = 6 };
 
 /* The last two are older names of the first, which engines still honour. */
 static const char *const write_path_keys[] = {"write.data.path", "write.metadata.path",
@@ -30,27 +30,24 @@ static const char *folder_name(arena *memory, const char *name) {
     return safe;
 }
 
-static const char *namespace_folder(const open_catalog *catalog, const state *current,
-                                    arena *memory, const StoredEntry *namespace) {
-    if (namespace->id == CATALOG_ENTRY_ID) {
-        return catalog_warehouse(catalog, current, memory);
-    }
-    const char *named = properties_get(PROTO_MAP(memory, namespace, properties), "location");
-    if (!text_is_empty(named)) {
-        return named;
-    }
-    const StoredEntry *parent = directory_get(&current->entries, namespace->parent_id);
-    return location_join(memory, namespace_folder(catalog, current, memory, parent),
-                         folder_name(memory, namespace->name));
-}
-
+/* Directly below the warehouse or a namespace's `location`. A folder for each namespace could be
+ * claimed while it is empty, with a credential that would reach the tables that come later. */
 const char *default_location(const open_catalog *catalog, const state *current, arena *memory,
                              const StoredEntry *namespace, const char *name, uuid seed) {
     uuid unique = uuid_derive(seed, slice_of_text("location"));
-    return location_join(
-        memory, namespace_folder(catalog, current, memory, namespace),
-        arena_printf(memory, "%s-%s", folder_name(memory, name),
-                     text_hex(memory, (slice){unique.bytes, UNIQUE_SUFFIX_BYTES})));
+    const char *own = arena_printf(memory, "%s-%s", folder_name(memory, name),
+                                   text_hex(memory, (slice){unique.bytes, UNIQUE_SUFFIX_BYTES}));
+    for (; namespace->id != CATALOG_ENTRY_ID;
+         namespace = directory_get(&current->entries, namespace->parent_id)) {
+        const char *named = properties_get(PROTO_MAP(memory, namespace, properties), "location");
+        if (!text_is_empty(named)) {
+            return location_join(memory, named, own);
+        }
+        if (strlen(own) < FOLDER_BYTES_TARGET) {
+            own = arena_printf(memory, "%s.%s", folder_name(memory, namespace->name), own);
+        }
+    }
+    return location_join(memory, catalog_warehouse(catalog, current, memory), own);
 }
 
 status check_metadata_folder(const core *self, const char *url) {
@@ -134,9 +131,10 @@ status read_metadata(const store_access *access, arena *memory, relation_kind ki
                                                     : result;
 }
 
-status find_storage_access(const store_access *access, arena *memory, text_list locations,
+status find_storage_access(core_request request, const store_access *access, text_list locations,
                            reply_needs needs, storage_access *out) {
-    *out = (storage_access){.scope = {access->catalog_uuid, access->catalog_properties, PRINCIPAL,
+    arena *memory = request.memory;
+    *out = (storage_access){.scope = {access->catalog_uuid, access->catalog_properties, request.who->name,
                                       locations, !needs.read_only}};
     if (locations.count == 0) {
         return OK;

@@ -86,7 +86,7 @@ status step_create_model_version(const step_run *run) {
     int32_t number = model->model->next_version;
     REQUIRE(number < INT32_MAX, LIMIT_EXCEEDED, "the model has run out of version numbers");
     StoredEntry *entry =
-        entry_new(run->memory, model->id, arena_printf(run->memory, "%" PRId32, number));
+        entry_new(run->memory, step_author(run), model->id, arena_printf(run->memory, "%" PRId32, number));
     entry->comment = in->comment;
     entry->kind_case = STORED_ENTRY__KIND_MODEL_VERSION;
     entry->model_version = PROTO_NEW(run->memory, StoredModelVersionEntry);
@@ -95,7 +95,7 @@ status step_create_model_version(const step_run *run) {
     TRY(add_aliases(run, entry, PROTO_TEXTS(in, aliases)));
     TRY(set_uris(run, model, entry, PROTO_MAP(run->memory, in, uris)));
 
-    StoredEntry *advanced = entry_revise(run->memory, model);
+    StoredEntry *advanced = entry_revise(run->memory, step_author(run), model);
     advanced->model = PROTO_NEW(run->memory, StoredModelEntry);
     advanced->model->next_version = number + 1;
     record_put(run->memory, run->record, advanced);
@@ -109,7 +109,7 @@ status step_update_model_version(const step_run *run) {
     arena *memory = run->memory;
     const StoredEntry *old = NULL;
     TRY(find_model_version(run->current, in->name, &old));
-    StoredEntry *entry = entry_revise(memory, old);
+    StoredEntry *entry = entry_revise(memory, step_author(run), old);
     if (in->new_comment_case != API_UPDATE_MODEL_VERSION__NEW_COMMENT__NOT_SET) {
         entry->comment = in->comment;
     }

@@ -14,7 +14,7 @@ static status check_free(const step_run *run, text_list levels) {
 }
 
 static StoredEntry *add_namespace(const step_run *run, uint64_t parent_id, const char *name) {
-    StoredEntry *entry = entry_new(run->memory, parent_id, name);
+    StoredEntry *entry = entry_new(run->memory, step_author(run), parent_id, name);
     entry->kind_case = STORED_ENTRY__KIND_NAMESPACE;
     entry->namespace_ = PROTO_NEW(run->memory, StoredNamespaceEntry);
     record_create(run->memory, run->current, run->record, entry);
@@ -54,7 +54,7 @@ status step_update_namespace(const step_run *run) {
                        in->properties->remove[i]);
         }
     }
-    StoredEntry *entry = entry_revise(run->memory, old);
+    StoredEntry *entry = entry_revise(run->memory, step_author(run), old);
     PROTO_SET_MAP(run->memory, entry, properties, after);
     if (!properties_equal(before, after)) {
         record_put(run->memory, run->record, entry);
@@ -86,7 +86,7 @@ status step_rename_namespace(const step_run *run) {
         REQUIRE(parent != old, INVALID_ARGUMENT, "Cannot move namespace %s into itself",
                 display_namespace(run->memory, PROTO_TEXTS(in, source)));
     }
-    StoredEntry *entry = entry_revise(run->memory, old);
+    StoredEntry *entry = entry_revise(run->memory, step_author(run), old);
     entry->parent_id = parent->id;
     entry->name = in->destination[in->n_destination - 1];
     record_put(run->memory, run->record, entry);

@@ -2,6 +2,7 @@
 
 #include "lib/store/layout.h"
 #include "services/catalog/core/locations.h"
+#include "services/catalog/core/warehouses.h"
 
 #define ALLOWED_KEY "allowed-locations"
 
@@ -38,15 +39,43 @@ status check_allowed(const open_catalog *catalog, const state *current, const ch
     return OK;
 }
 
+static status check_external(const open_catalog *catalog, const state *current, location warehouse,
+                             const char *url) {
+    SCOPED(arena_release) arena scratch = {0};
+    location place;
+    TRY(location_parse(&scratch, url, &place));
+    if (!exposure_of_process()->authenticates || location_contains(warehouse, place)) {
+        return OK;
+    }
+    const core *self = catalog->request.core;
+    TRY(status_wrap(require_privilege(&catalog->rights, &current->entries, state_catalog(current),
+                                      PRIVILEGE(USE_EXTERNAL_LOCATION)),
+                    "`%s` is outside the warehouse", url));
+    TRY(check_outside_other_warehouses(self, catalog->rights.registry, catalog->registered.uuid, url));
+    return check_file_root(self, url);
+}
+
+static status check_vacant(const open_catalog *catalog, const state *current,
+                           const StoredEntry *owner, location place, const char *url) {
+    SCOPED(arena_release) arena scratch = {0};
+    uint64_t except = owner == NULL                                          ? NO_PARENT
+                      : owner->kind_case == STORED_ENTRY__KIND_MODEL_VERSION ? owner->parent_id
+                                                                             : owner->id;
+    const StoredEntry *other = occupancy_find(current->entries.by_location, place, except);
+    REQUIRE(!rights_see(&catalog->rights, &current->entries, other), INVALID_ARGUMENT,
+            "Invalid location `%s`: it overlaps the location of another object (%s %s)", url,
+            kind_title(other->kind_case),
+            display_namespace(&scratch, directory_path(&scratch, &current->entries, other)));
+    REQUIRE(other == NULL, INVALID_ARGUMENT, "Invalid location `%s`: it is not available", url);
+    return OK;
+}
+
 status check_placement(const open_catalog *catalog, const state *current, const StoredEntry *owner,
                        text_list locations) {
     SCOPED(arena_release) arena scratch = {0};
     text_list held = entry_locations(&scratch, owner);
     location warehouse;
     TRY(location_parse(&scratch, catalog_warehouse(catalog, current, &scratch), &warehouse));
-    uint64_t except = owner == NULL                                          ? NO_PARENT
-                      : owner->kind_case == STORED_ENTRY__KIND_MODEL_VERSION ? owner->parent_id
-                                                                             : owner->id;
     for (size_t i = 0; i < locations.count; i++) {
         const char *url = locations.items[i];
         location place;
@@ -57,14 +86,18 @@ status check_placement(const open_catalog *catalog, const state *current, const 
         warehouse_part part;
         TRY(layout_check_folder(url));
         TRY(check_allowed(catalog, current, url));
+        TRY(check_external(catalog, current, warehouse, url));
         TRY(layout_find_warehouse(catalog->request.core->store_url, url, &part));
         REQUIRE(!location_contains(place, warehouse) && !part.holds_one, INVALID_ARGUMENT,
                 "Invalid location `%s`: it holds a catalog's warehouse", url);
-        const StoredEntry *other = occupancy_find(current->entries.by_location, place, except);
-        REQUIRE(other == NULL, INVALID_ARGUMENT,
-                "Invalid location `%s`: it overlaps the location of another object (%s %s)", url,
-                kind_title(other->kind_case),
-                display_namespace(&scratch, directory_path(&scratch, &current->entries, other)));
+        TRY(check_vacant(catalog, current, owner, place, url));
     }
     return OK;
+}
+
+status check_readable(const open_catalog *catalog, const state *current, const StoredEntry *owner,
+                      const char *url) {
+    return exposure_of_process()->authenticates
+               ? check_placement(catalog, current, owner, (text_list){&url, 1})
+               : OK;
 }

@@ -15,3 +15,8 @@ MUST_USE status check_allowed(const open_catalog *catalog, const state *current,
  * locations. */
 MUST_USE status check_placement(const open_catalog *catalog, const state *current,
                                 const StoredEntry *owner, text_list locations);
+
+/* For a file that a request has the catalog read with the vendor's key. With authentication it must
+ * be where `owner` could be. */
+MUST_USE status check_readable(const open_catalog *catalog, const state *current,
+                               const StoredEntry *owner, const char *url);

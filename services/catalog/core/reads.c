@@ -21,8 +21,9 @@ status namespace_get(core_request request, const char *catalog, text_list levels
                      ApiNamespace **out) {
     const state *current = NULL;
     const StoredEntry *entry = NULL;
-    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
-    TRY(find_namespace(current, levels, &entry));
+    open_catalog opened;
+    TRY(open_and_read(request, catalog, &opened, &current));
+    TRY(see_namespace(&opened, current, levels, &entry));
     *out = namespace_describe(request.memory, levels, entry);
     return OK;
 }
@@ -31,13 +32,14 @@ status namespace_list(core_request request, const char *catalog, text_list paren
                       page_request page, ApiListNamespacesResponse *out) {
     arena *memory = request.memory;
     const state *current = NULL;
-    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
+    open_catalog opened;
+    TRY(open_and_read(request, catalog, &opened, &current));
     const StoredEntry *holder = state_catalog(current);
     if (parent.count > 0) {
-        TRY(find_namespace(current, parent, &holder));
+        TRY(see_namespace(&opened, current, parent, &holder));
     }
     entry_page found;
-    TRY(list_entries(memory, current, holder->id, STORED_ENTRY__KIND_NAMESPACE, page, &found));
+    TRY(list_seen(memory, &opened.rights, current, holder, STORED_ENTRY__KIND_NAMESPACE, page, &found));
     for (size_t i = 0; i < found.page.names.count; i++) {
         const StoredEntry *entry = found.entries[i];
         PROTO_PUSH(
@@ -53,9 +55,10 @@ status member_list(core_request request, const char *catalog, StoredEntry__KindC
     const state *current = NULL;
     const StoredEntry *holder = NULL;
     entry_page found;
-    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
-    TRY(find_namespace(current, levels, &holder));
-    TRY(list_entries(request.memory, current, holder->id, kind, page, &found));
+    open_catalog opened;
+    TRY(open_and_read(request, catalog, &opened, &current));
+    TRY(see_namespace(&opened, current, levels, &holder));
+    TRY(list_seen(request.memory, &opened.rights, current, holder, kind, page, &found));
     *out = found.page;
     return OK;
 }
@@ -68,8 +71,9 @@ status relation_list(core_request request, const char *catalog, relation_kind ki
 status relation_check_exists(core_request request, const char *catalog, relation_kind kind,
                              const ApiIdentifier *name) {
     const state *current = NULL;
-    TRY(open_and_read(request, catalog, &(open_catalog){0}, &current));
-    return find_relation(current, kind, name, &(const StoredEntry *){NULL});
+    open_catalog opened;
+    TRY(open_and_read(request, catalog, &opened, &current));
+    return see_member(&opened, current, relation_entry_kind(kind), name, &(const StoredEntry *){NULL});
 }
 
 static status check_list_kinds(const open_catalog *catalog, const state *current,
@@ -98,14 +102,15 @@ status relation_load_from(const open_catalog *catalog, const state *current, rel
                           const ApiIdentifier *name, reply_needs needs, loaded_relation *out) {
     arena *memory = catalog->request.memory;
     const StoredEntry *entry = NULL;
-    TRY(find_relation(current, kind, name, &entry));
+    TRY(see_member(catalog, current, relation_entry_kind(kind), name, &entry));
+    needs.read_only = needs.read_only || !standing_may_write(standing_of(&catalog->rights, &current->entries, entry), entry);
     const relation *version = state_relation(current, entry->id);
     store_access access = catalog_file_access(catalog, current, memory);
     loaded_relation loaded = {.name = name,
                               .metadata_location = version->metadata_location,
                               .audit = entry_audit(memory, entry)};
     if (kind == RELATION_TABLE) {
-        TRY(find_storage_access(&access, memory, entry_locations(memory, entry), needs,
+        TRY(find_storage_access(catalog->request, &access, entry_locations(memory, entry), needs,
                                 &loaded.access));
     }
     if (needs.metadata) {
@@ -128,6 +133,9 @@ status relation_load(core_request request, const char *catalog, relation_kind ki
     for (;;) {
         SCOPED(status_release)
         status result = relation_load_from(&opened, current, kind, name, needs, out);
+        if (!failed(result)) {
+            audit_credential(request, &out->access.scope, &out->access.credential);
+        }
         if (result.reason != REASON_FILE_NOT_FOUND) {
             return TAKE(result);
         }

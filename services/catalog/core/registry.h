@@ -2,9 +2,19 @@
 
 #include "services/catalog/core/entries.h"
 
-/* Commits what `build` makes of the request message `in`, which is its context. */
+/* The context of a builder that registry_commit runs. */
+typedef struct {
+    core_request request;
+    const void *in;
+} registry_order;
+
+/* Commits what `build` makes of the request message `in`. */
 MUST_USE status registry_commit(core_request request, record_builder build,
                                 const ProtobufCMessage *in, const char *request_id);
 
-/* Fails with ALREADY_EXISTS if a metalake (for NO_PARENT) or a catalog has the name. */
-MUST_USE status registry_check_free(const state *registry, uint64_t parent_id, const char *name);
+/* Fails with ALREADY_EXISTS if a sibling of that kind has the name. */
+MUST_USE status registry_check_free(const state *registry, uint64_t parent_id,
+                                    StoredEntry__KindCase kind, const char *name);
+
+/* The requester's rights in the registry as it is now. */
+MUST_USE status registry_read_rights(core_request request, const char *metalake, rights *out);

@@ -58,10 +58,10 @@ status step_put_relation(const step_run *run, relation_kind kind, const ApiIdent
     run->step->result = (change_result){.kind = kind, .relation = planned->relation};
     run->step->result.relation.name = name;
     if (entry == NULL) {
-        record_entry(run, kind, entry_new(run->memory, namespace->id, name->name),
+        record_entry(run, kind, entry_new(run->memory, step_author(run), namespace->id, name->name),
                      planned->locations);
     } else if (planned->version != NULL && !is_at(entry, planned->locations)) {
-        record_entry(run, kind, entry_revise(run->memory, entry), planned->locations);
+        record_entry(run, kind, entry_revise(run->memory, step_author(run), entry), planned->locations);
     } else {
         run->step->entry_id = entry->id;
     }
@@ -90,6 +90,7 @@ status plan_registered_file(const step_run *run, relation_kind kind, const Store
                             const ApiRegister *in, plan *out) {
     TRY(check_metadata_folder(run->catalog->request.core, in->metadata_location));
     TRY(check_allowed(run->catalog, run->current, in->metadata_location));
+    TRY(check_readable(run->catalog, run->current, entry, in->metadata_location));
     TRY(step_may_block(run));
     TRY(read_metadata_file(&run->access, step_lasting_memory(run), kind, in->metadata_location,
                            &out->relation));
@@ -120,7 +121,7 @@ static status rename_relation(const step_run *run, relation_kind kind, const Api
     REQUIRE(taken == NULL, ALREADY_EXISTS, "Cannot rename %s to %s. %s already exists",
             display_relation(run->memory, in->source),
             display_relation(run->memory, in->destination), kind_title(taken->kind_case));
-    StoredEntry *entry = entry_revise(run->memory, old);
+    StoredEntry *entry = entry_revise(run->memory, step_author(run), old);
     entry->parent_id = namespace->id;
     entry->name = in->destination->name;
     record_put(run->memory, run->record, entry);

@@ -19,14 +19,14 @@ static change_result show_relation(replay now, relation_kind kind, const ApiIden
 
 static change_result show_namespace(replay now, text_list levels) {
     const StoredEntry *entry = NULL;
-    SCOPED(status_release) status found = find_namespace(now.current, levels, &entry);
+    SCOPED(status_release) status found = see_namespace(now.catalog, now.current, levels, &entry);
     return (change_result){
         .namespace = failed(found) ? NULL : namespace_describe(now.memory, levels, entry)};
 }
 
 static change_result show_asset(replay now, StoredEntry__KindCase kind, const ApiIdentifier *name) {
     const StoredEntry *entry = NULL;
-    SCOPED(status_release) status found = find_member(now.current, kind, name, &entry);
+    SCOPED(status_release) status found = see_member(now.catalog, now.current, kind, name, &entry);
     if (failed(found)) {
         return (change_result){0};
     }
@@ -37,7 +37,7 @@ static change_result show_asset(replay now, StoredEntry__KindCase kind, const Ap
 
 static change_result show_version(replay now, const ApiModelVersionName *name) {
     const StoredEntry *entry = NULL;
-    SCOPED(status_release) status found = find_model_version(now.current, name, &entry);
+    SCOPED(status_release) status found = see_model_version(now.catalog, now.current, name, &entry);
     return (change_result){
         .model_version =
             failed(found) ? NULL : model_version_describe(now.memory, name->model, entry)};
@@ -46,7 +46,8 @@ static change_result show_version(replay now, const ApiModelVersionName *name) {
 static change_result show_new_version(replay now, const ApiModelVersion *in,
                                       uint64_t request_mark) {
     const StoredEntry *model = lookup_member(now.current, STORED_ENTRY__KIND_MODEL, in->model);
-    for (int32_t number = model == NULL ? 0 : model->model->next_version; number-- > 0;) {
+    bool is_seen = rights_see(&now.catalog->rights, &now.current->entries, model);
+    for (int32_t number = !is_seen ? 0 : model->model->next_version; number-- > 0;) {
         const StoredEntry *entry = lookup_model_version(now.current, model, number);
         if (entry != NULL && entry->model_version->request_mark == request_mark) {
             return (change_result){.model_version =

@@ -2,19 +2,20 @@
 #include "lib/vending/cloud.h"
 #include "lib/vending/systems/s3.h"
 #include "services/catalog/core/assets.h"
+#include "services/catalog/core/authorization.h"
 #include "services/catalog/core/locations.h"
 #include "services/catalog/core/placement.h"
 #include "services/catalog/core/reads.h"
 
-static status find_object(const state *current, const ApiGetStorageAccessRequest *in,
+static status find_object(const open_catalog *catalog, const state *current, const ApiGetStorageAccessRequest *in,
                           const StoredEntry **out) {
     switch (in->object_case) {
     case API_GET_STORAGE_ACCESS_REQUEST__OBJECT_TABLE:
-        return find_relation(current, RELATION_TABLE, in->table, out);
+        return see_member(catalog, current, STORED_ENTRY__KIND_TABLE, in->table, out);
     case API_GET_STORAGE_ACCESS_REQUEST__OBJECT_FILESET:
-        return find_member(current, STORED_ENTRY__KIND_FILESET, in->fileset, out);
+        return see_member(catalog, current, STORED_ENTRY__KIND_FILESET, in->fileset, out);
     case API_GET_STORAGE_ACCESS_REQUEST__OBJECT_MODEL_VERSION:
-        return find_model_version(current, in->model_version, out);
+        return see_model_version(catalog, current, in->model_version, out);
     default:
         return FAIL(INVALID_ARGUMENT, "name a table, a fileset or a version of a model");
     }
@@ -43,10 +44,11 @@ status object_scope(core_request request, const ApiGetStorageAccessRequest *in,
     const state *current = NULL;
     const StoredEntry *entry = NULL;
     TRY(open_and_read(request, in->catalog, &catalog, &current));
-    TRY(find_object(current, in, &entry));
+    TRY(find_object(&catalog, current, in, &entry));
     store_access access = catalog_file_access(&catalog, current, request.memory);
-    *out = (vending_scope){access.catalog_uuid, access.catalog_properties, PRINCIPAL,
-                           entry_locations(request.memory, entry), !in->read_only};
+    bool may_write = standing_may_write(standing_of(&catalog.rights, &current->entries, entry), entry);
+    *out = (vending_scope){access.catalog_uuid, access.catalog_properties, request.who->name,
+                           entry_locations(request.memory, entry), may_write && !in->read_only};
     return text_is_empty(in->location_name)
                ? OK
                : choose_location(request.memory, entry, in->location_name, &out->locations);
@@ -65,6 +67,7 @@ status object_access(core_request request, const ApiGetStorageAccessRequest *in,
     *out = (storage_access_list){ARENA_ARRAY(request.memory, storage_access, vended.count),
                                  vended.count};
     for (size_t i = 0; i < vended.count; i++) {
+        audit_credential(request, &scope, &vended.items[i]);
         const char *url = is_table ? scope.locations.items[0] : vended.items[i].prefix;
         out->items[i] = (storage_access){
             scope, vending_client_config(request.memory, scope.catalog_properties, url),
@@ -81,17 +84,20 @@ status table_staged_access(core_request request, const char *catalog, const ApiI
     TRY(catalog_open(request, catalog, &opened));
     TRY(catalog_read(&opened, READ_CURRENT, &current));
     const reply_needs needs = {.credential = true};
-    if (lookup_relation(current, name) != NULL) {
+    if (rights_see(&opened.rights, &current->entries, lookup_relation(current, name))) {
         loaded_relation loaded;
         TRY(relation_load_from(&opened, current, RELATION_TABLE, name, needs, &loaded));
         *out = loaded.access;
-        return OK;
+    } else {
+        TRY(authorize_creation(&opened, current, STORED_ENTRY__KIND_TABLE, name));
+        TRY(find_free_place(current, STORED_ENTRY__KIND_TABLE, name, &(const StoredEntry *){NULL}));
+        TRY(check_locations(request.core, locations));
+        TRY(check_placement(&opened, current, NULL, locations));
+        store_access access = catalog_file_access(&opened, current, request.memory);
+        TRY(find_storage_access(request, &access, locations, needs, out));
     }
-    TRY(find_free_place(current, STORED_ENTRY__KIND_TABLE, name, &(const StoredEntry *){NULL}));
-    TRY(check_locations(request.core, locations));
-    TRY(check_placement(&opened, current, NULL, locations));
-    store_access access = catalog_file_access(&opened, current, request.memory);
-    return find_storage_access(&access, request.memory, locations, needs, out);
+    audit_credential(request, &out->scope, &out->credential);
+    return OK;
 }
 
 status access_sign_request(core_request request, const storage_access *access,

@@ -57,6 +57,10 @@ static inline arena *step_lasting_memory(const step_run *run) {
     return run->catalog->request.memory;
 }
 
+static inline const char *step_author(const step_run *run) {
+    return author_of(run->catalog->request);
+}
+
 /* Call it before anything that blocks. It fails in the real run, with CONTENDED. */
 MUST_USE status step_may_block(const step_run *run);
 

@@ -1,4 +1,5 @@
 #include "lib/base/clock.h"
+#include "services/catalog/core/authorization.h"
 #include "services/catalog/core/locations.h"
 #include "services/catalog/core/placement.h"
 #include "services/catalog/core/relation_steps.h"
@@ -37,7 +38,7 @@ static status plan_access(const step_run *run, plan *out) {
     if (run->needs.credential) {
         TRY(step_may_block(run));
     }
-    return find_storage_access(&run->access, step_lasting_memory(run), out->locations, run->needs,
+    return find_storage_access(run->catalog->request, &run->access, out->locations, run->needs,
                                &out->relation.access);
 }
 
@@ -165,6 +166,7 @@ status table_stage(core_request request, const char *catalog, const ApiCreateTab
     const state *current = NULL;
     TRY(catalog_open(request, catalog, &opened));
     TRY(catalog_read(&opened, READ_CURRENT, &current));
+    TRY(authorize_creation(&opened, current, STORED_ENTRY__KIND_TABLE, in->table));
     *out = (loaded_relation){.name = in->table};
     TRY(create_metadata(&opened, current, in, fresh_context(), &out->table));
     text_list locations;
@@ -176,7 +178,9 @@ status table_stage(core_request request, const char *catalog, const ApiCreateTab
     const char *folder = table_metadata_folder(request.memory, out->table);
     TRY(check_metadata_folder(request.core, folder));
     TRY(store_make_folder(&access, folder));
-    return find_storage_access(&access, request.memory, locations, needs, &out->access);
+    TRY(find_storage_access(request, &access, locations, needs, &out->access));
+    audit_credential(request, &out->access.scope, &out->access.credential);
+    return OK;
 }
 
 static status plan_register(const step_run *run, const StoredEntry *entry, const relation *base,
@@ -202,6 +206,8 @@ status step_register_table(const step_run *run) {
 
 static status read_list(void *context, arena *memory, const char *path, slice *avro) {
     const step_run *run = context;
+    const StoredEntry *entry = lookup_relation(run->current, run->step->change->update_table->table);
+    TRY(check_readable(run->catalog, run->current, entry, path));
     TRY(step_may_block(run));
     return store_read_file(&run->access, path, METADATA_FILE_BYTES_MAX, memory, avro);
 }

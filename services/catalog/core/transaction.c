@@ -1,6 +1,7 @@
 /* Runs a transaction's steps into one record. step.h says why they run more than once. */
 #include "lib/base/log.h"
 #include "lib/base/parallel.h"
+#include "services/catalog/core/authorization.h"
 #include "services/catalog/core/purge.h"
 #include "services/catalog/core/replay.h"
 #include "services/catalog/core/step.h"
@@ -113,6 +114,7 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
         run.request_mark = request_mark(self, i);
         *run.step = (step){.change = run.step->change, .plan = run.step->plan};
         run.record = PROTO_NEW(memory, StoredRecord);
+        TRY(authorize_change(&run));
         TRY(step_functions[run.step->change->kind_case](&run));
         append_record(memory, record, run.record);
         if (i + 1 < self->step_count) {
@@ -207,6 +209,10 @@ static status attempt(transaction *self, commit_receipt *receipt) {
                          &(const state *){NULL}));
     }
     SCOPED(arena_release) arena turn = {0};
+    /* Or a stranger's refusal would be stored with its key, and so cost a write. */
+    SCOPED(status_release)
+    status seen = see_catalog(&self->catalog, &journal_peek(self->catalog.log, &turn)->contents.state);
+    TRY(failed(seen) ? catalog_read(&self->catalog, READ_CURRENT, &(const state *){NULL}) : OK);
     TRY(take_turn(self, &journal_peek(self->catalog.log, &turn)->contents.state, &turn));
     if (!rehearse(self, journal_peek(self->catalog.log, request.memory))) {
         arena_release(&turn);
@@ -278,8 +284,9 @@ static status begin(core_request request, const char *catalog, ApiChange *const 
         REQUIRE(changes[i]->kind_case != API_CHANGE__KIND__NOT_SET, INVALID_ARGUMENT,
                 "change %zu is empty, or of a kind that this release does not know", i);
         self->steps[i].change = changes[i];
+        audit_commit(request, catalog, changes[i], self->options.request_id);
     }
-    TRY(request_key_of(self->options.request_id, (const ProtobufCMessage *const *)changes, count,
+    TRY(request_key_of(request, self->options.request_id, (const ProtobufCMessage *const *)changes, count,
                        &self->key));
     return catalog_open(request, catalog, &self->catalog);
 }
@@ -311,6 +318,8 @@ status catalog_commit(core_request request, const char *catalog, ApiChange *cons
         out->results[i] = committed ? self.steps[i].result
                                     : replayed_result(&self.catalog, receipt.state, changes[i],
                                                       request_mark(&self, i), options.needs);
+        const storage_access *given = &out->results[i].relation.access;
+        audit_credential(request, &given->scope, &given->credential);
     }
     return OK;
 }

@@ -15,7 +15,7 @@ static json_t *catalog_to_json(const gravitino *self, const ApiCatalog *catalog)
 static status show(const gravitino *self, const ApiCatalog *catalog) {
     reply_with(self, "catalog", catalog_to_json(self, catalog));
     if (catalog->n_warnings > 0) {
-        reply_with(self, "warnings", texts_to_json(PROTO_TEXTS(catalog, warnings)));
+        reply_with(self, "warnings", json_from_texts(PROTO_TEXTS(catalog, warnings)));
     }
     return OK;
 }

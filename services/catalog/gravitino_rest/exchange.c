@@ -13,7 +13,7 @@ void reply_with_identifiers(const gravitino *self, text_list names) {
     json_t *identifiers = json_array();
     for (size_t i = 0; i < names.count; i++) {
         json_array_append_new(identifiers, json_pack("{so ss}", "namespace",
-                                                     texts_to_json((text_list){above, depth}),
+                                                     json_from_texts((text_list){above, depth}),
                                                      "name", names.items[i]));
     }
     reply_with(self, "identifiers", identifiers);
@@ -28,22 +28,6 @@ status reply_dropped(const gravitino *self, reason missing, status outcome) {
     return OK;
 }
 
-json_t *texts_to_json(text_list texts) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < texts.count; i++) {
-        json_array_append_new(array, json_string(texts.items[i]));
-    }
-    return array;
-}
-
-json_t *properties_to_json(properties all) {
-    json_t *object = json_object();
-    for (size_t i = 0; i < all.count; i++) {
-        json_object_set_new(object, all.items[i].key, json_string(all.items[i].value));
-    }
-    return object;
-}
-
 static json_t *instant_to_json(int64_t wall_ms) {
     return json_sprintf("%s.%03dZ", clock_format_time(wall_ms, "%Y-%m-%dT%H:%M:%S").text,
                         (int)(wall_ms % 1000));
@@ -52,7 +36,7 @@ static json_t *instant_to_json(int64_t wall_ms) {
 json_t *object_to_json(const char *name, const char *comment, properties all,
                        const ApiAudit *audit) {
     return json_pack("{ss* ss? so s{ss so ss so}}", "name", name, "comment",
-                     text_is_empty(comment) ? NULL : comment, "properties", properties_to_json(all),
+                     text_is_empty(comment) ? NULL : comment, "properties", json_from_properties(all),
                      "audit", "creator", audit->creator, "createTime",
                      instant_to_json(audit->create_time_ms), "lastModifier", audit->updater,
                      "lastModifiedTime", instant_to_json(audit->update_time_ms));

@@ -35,9 +35,6 @@ void reply_with_identifiers(const gravitino *self, text_list names);
 /* Consumes the outcome of a drop. `missing` is the failure that means there was nothing to drop. */
 MUST_USE status reply_dropped(const gravitino *self, reason missing, status outcome);
 
-/* These give new references. */
-json_t *texts_to_json(text_list texts);
-json_t *properties_to_json(properties all);
 /* The members that every object has. An empty comment is null. */
 json_t *object_to_json(const char *name, const char *comment, properties all,
                        const ApiAudit *audit);

@@ -13,7 +13,7 @@ static status show(const gravitino *self, const ApiFileset *fileset) {
         shown, json_pack("{ss ss so}", "type", fileset->external ? "external" : "managed",
                          "storageLocation",
                          properties_get(locations, default_location_name(self, fileset)),
-                         "storageLocations", properties_to_json(locations)));
+                         "storageLocations", json_from_properties(locations)));
     reply_with(self, "fileset", shown);
     return OK;
 }

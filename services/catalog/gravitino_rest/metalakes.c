@@ -47,32 +47,12 @@ status gravitino_alter_metalake(gravitino *self) {
     return show(self, altered);
 }
 
-/* Each catalog is a commit of its own, so a failure may leave some of them dropped. */
-static status drop_catalogs(const gravitino *self) {
-    name_page found;
-    TRY(catalog_list(self->core, self->metalake, (page_request){0}, &found));
-    for (size_t i = 0; i < found.names.count; i++) {
-        ApiDropCatalogRequest in = API_DROP_CATALOG_REQUEST__INIT;
-        in.catalog = arena_printf(self->memory, "%s.%s", self->metalake, found.names.items[i]);
-        in.force = true;
-        status dropped = catalog_drop(self->core, &in);
-        TRY(i == 0 ? dropped
-                   : status_as(REASON_COMMIT_STATE_UNKNOWN,
-                               status_wrap(dropped, "only some of the catalogs were dropped")));
-    }
-    return OK;
-}
-
-static status drop(const gravitino *self) {
+status gravitino_drop_metalake(gravitino *self) {
     bool force = false;
     TRY(http_server_query_flag(self->request, "force", &force));
-    TRY(force ? drop_catalogs(self) : OK);
     ApiDropMetalakeRequest in = API_DROP_METALAKE_REQUEST__INIT;
     in.metalake = self->metalake;
     in.request_id = self->request_id;
-    return metalake_drop(self->core, &in);
-}
-
-status gravitino_drop_metalake(gravitino *self) {
-    return reply_dropped(self, REASON_METALAKE_NOT_FOUND, drop(self));
+    in.force = force;
+    return reply_dropped(self, REASON_METALAKE_NOT_FOUND, metalake_drop(self->core, &in));
 }

@@ -51,9 +51,9 @@ static json_t *version_to_json(const gravitino *self, const ApiModelVersion *ver
     properties uris = PROTO_MAP(self->memory, version, uris);
     json_t *shown = OBJECT_TO_JSON(self, NULL, version);
     json_object_update_new(shown, json_pack("{si so ss? so}", "version", version->version,
-                                            "aliases", texts_to_json(PROTO_TEXTS(version, aliases)),
+                                            "aliases", json_from_texts(PROTO_TEXTS(version, aliases)),
                                             "uri", properties_get(uris, UNNAMED_LOCATION), "uris",
-                                            properties_to_json(uris)));
+                                            json_from_properties(uris)));
     return shown;
 }
 

@@ -1,0 +1,58 @@
+/* The snapshot retention of Iceberg's spec, except that no ref is ever removed. */
+#include "lib/iceberg/table/planner.h"
+#include "lib/proto/proto.h"
+
+typedef struct {
+    tree reached; /* Both by id. */
+    tree kept;
+} survey;
+
+static void follow_branch(const planner *work, const ApiSnapshotRef *ref,
+                          const ApiExpireSnapshots *rule, survey *out) {
+    int64_t age_max_ms = ref->max_snapshot_age_ms > 0 ? ref->max_snapshot_age_ms : rule->max_age_ms;
+    int32_t least = ref->min_snapshots_to_keep > 0 ? ref->min_snapshots_to_keep : MAX(rule->min_snapshots, 1);
+    const snapshot *at = table_snapshot(work->table, ref->snapshot_id);
+    bool keeps = true;
+    /* Counted, as a registered table's parents may form a circle. */
+    for (size_t depth = 0; at != NULL && depth < work->table->snapshots.count; depth++) {
+        keeps = keeps && (depth < (size_t)least || at->numbers.timestamp_ms >= work->now_ms - age_max_ms);
+        tree_put(keeps ? &out->kept : &out->reached, ID_KEY(at->numbers.id), at);
+        at = at->numbers.has_parent ? table_snapshot(work->table, at->numbers.parent_id) : NULL;
+    }
+}
+
+static bool allows_collection(const table_metadata *table) {
+    const char *typed = table_metadata_property(table, "gc.enabled");
+    bool enabled = false;
+    return typed == NULL || (text_to_bool(typed, &enabled) && enabled);
+}
+
+status plan_expire_snapshots(planner *work, const ApiTableUpdate *update) {
+    const ApiExpireSnapshots *rule = update->expire_snapshots;
+    REQUIRE(rule->max_age_ms > 0 && rule->min_snapshots >= 0, INVALID_ARGUMENT,
+            "`max_age_ms` must be positive, and `min_snapshots` not negative");
+    if (!allows_collection(work->table)) {
+        return OK;
+    }
+    survey found = {0};
+    for (tree_cursor at = tree_start(work->table->refs); tree_next(&at);) {
+        const ApiSnapshotRef *ref = at.value;
+        if (ref->type == API_REF_TYPE__REF_TYPE_BRANCH) {
+            follow_branch(work, ref, rule, &found);
+        } else {
+            tree_put(&found.kept, ID_KEY(ref->snapshot_id), table_snapshot(work->table, ref->snapshot_id));
+        }
+    }
+    ApiTableUpdate removal = {.remove_snapshots = PROTO_NEW(work->memory, ApiRemoveSnapshots)};
+    for (tree_cursor at = tree_start(work->table->snapshots); tree_next(&at);) {
+        snapshot_numbers each = ((const snapshot *)at.value)->numbers;
+        bool is_old = tree_get(found.reached, ID_KEY(each.id)) != NULL ||
+                      each.timestamp_ms < work->now_ms - rule->max_age_ms;
+        if (is_old && tree_get(found.kept, ID_KEY(each.id)) == NULL) {
+            PROTO_PUSH(work->memory, removal.remove_snapshots, snapshot_ids, each.id);
+        }
+    }
+    tree_release(&found.reached);
+    tree_release(&found.kept);
+    return plan_remove_snapshots(work, &removal);
+}
