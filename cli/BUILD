@@ -25,15 +25,18 @@ cc_library(
 
 cc_binary(
     name = "growler",
-    srcs = [
-        "catalog.c",
-        "check_store.c",
-        "commands.h",
-        "main.c",
-        "up.c",
-        "usage.c",
-        "usage.h",
-    ],
+    srcs = glob(
+        [
+            "*.c",
+            "*.h",
+        ],
+        exclude = [
+            "assignments.*",
+            "environment.*",
+            "process.*",
+            "supervisor.*",
+        ],
+    ),
     data = [
         "//services/catalog:growler-catalog",
         "//services/compactor:growler-compactor",
@@ -43,10 +46,13 @@ cc_binary(
         ":assignments",
         ":supervisor",
         "//lib/base",
+        "//lib/naming",
         "//lib/rpc:typed",
         "//lib/service:flags",
         "//lib/store",
         "//lib/vending",
         "//protos/growler/v1:catalog",
+        "//protos/growler/v1:governance",
+        "//protos/growler/v1:maintenance",
     ],
 )

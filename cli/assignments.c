@@ -23,7 +23,7 @@ static status read_value(arena *memory, FILE *from, const char **out) {
     return OK;
 }
 
-static status read_file(arena *memory, const char *path, const char **out) {
+status assignment_read_file(arena *memory, const char *path, const char **out) {
     if (text_equal(path, "-")) {
         return status_wrap(read_value(memory, stdin, out), "standard input");
     }
@@ -40,7 +40,8 @@ static status read_assignment(arena *memory, const char *word, size_t position, 
             "property %zu is not KEY=VALUE or KEY@FILE", position);
     out->value = word + key_size + 1;
     if (word[key_size] == '@') {
-        return status_wrap(read_file(memory, out->value, &out->value), "cannot read %s", out->key);
+        return status_wrap(assignment_read_file(memory, out->value, &out->value), "cannot read %s",
+                           out->key);
     }
     REQUIRE(text_is_valid(slice_of_text(word)), INVALID_ARGUMENT, "%s is not UTF-8 text", out->key);
     return OK;
@@ -53,4 +54,22 @@ status assignments_read(arena *memory, text_list words, properties *out) {
     }
     *out = properties_from(memory, pairs, words.count);
     return OK;
+}
+
+status duration_parse(arena *memory, const char *typed, int64_t *out_ms) {
+    static const struct {
+        char letter;
+        int64_t ms;
+    } units[] = {{'d', 86400000}, {'h', 3600000}, {'m', 60000}, {'s', 1000}};
+    size_t digits = strspn(typed, "0123456789");
+    int64_t count = 0;
+    bool is_number = text_to_int64(arena_printf(memory, "%.*s", (int)digits, typed), &count) &&
+                     count > 0 && count <= INT32_MAX;
+    for (size_t i = 0; is_number && i < COUNT_OF(units); i++) {
+        if (typed[digits] == units[i].letter && typed[digits + 1] == '\0') {
+            *out_ms = count * units[i].ms;
+            return OK;
+        }
+    }
+    return FAIL(INVALID_ARGUMENT, "`%s` is not an age, such as 7d, 12h, 30m or 5s", typed);
 }

@@ -73,10 +73,10 @@ status command_check_store(arena *memory, int argc, char **argv) {
     TRY(layout_store_url(memory, operands.items[0], &settings.store_url));
     SCOPED(supervisor_free) supervisor *services = NULL;
     int port = 0;
-    const char *token = NULL;
     TRY(supervisor_new(settings, &services));
-    TRY(supervisor_start_vendor_alone(services, &port, &token));
+    TRY(supervisor_start_vendor_alone(services, &port));
     SCOPED(cloud_client_free)
-    cloud_client *cloud = cloud_client_new(arena_printf(memory, "127.0.0.1:%d", port), token);
+    cloud_client *cloud =
+        cloud_client_new(exposure_reached_at(memory, NULL, port), supervisor_token(services));
     return check(memory, cloud, settings.store_url, (int)rounds);
 }

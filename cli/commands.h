@@ -1,9 +1,21 @@
-/* The commands of `growler`. Each has a file of its own, and a row in main.c's table.
+/* The commands of `growler`. Each has a row in main.c's table.
  * argv[0] is the command's name. A failure is printed, and the process exits with 1. */
 #pragma once
 
 #include "lib/base/base.h"
 
+#define DEFAULT_STORE "./growler-store"
+
 MUST_USE status command_up(arena *memory, int argc, char **argv);
 MUST_USE status command_catalog(arena *memory, int argc, char **argv);
 MUST_USE status command_check_store(arena *memory, int argc, char **argv);
+MUST_USE status command_create_admin(arena *memory, int argc, char **argv);
+MUST_USE status command_admin(arena *memory, int argc, char **argv);
+MUST_USE status command_key(arena *memory, int argc, char **argv);
+MUST_USE status command_user(arena *memory, int argc, char **argv);
+MUST_USE status command_group(arena *memory, int argc, char **argv);
+MUST_USE status command_role(arena *memory, int argc, char **argv);
+MUST_USE status command_object(arena *memory, int argc, char **argv);
+MUST_USE status command_tag(arena *memory, int argc, char **argv);
+MUST_USE status command_policy(arena *memory, int argc, char **argv);
+MUST_USE status command_keygen(arena *memory, int argc, char **argv);

@@ -17,13 +17,23 @@ static const command commands[] = {
     {"up", "Runs the catalog, the vendor and the compactor on this machine.", command_up},
     {"catalog", "Lists, creates, configures and drops catalogs.", command_catalog},
     {"check-store", "Tests whether a store can hold catalogs safely.", command_check_store},
+    {"create-admin", "Makes the first administrator of a store.", command_create_admin},
+    {"admin", "Lists, adds and removes administrators.", command_admin},
+    {"key", "Manages API keys.", command_key},
+    {"user", "Manages users.", command_user},
+    {"group", "Manages groups.", command_group},
+    {"role", "Manages roles and their privileges.", command_role},
+    {"tag", "Manages tags.", command_tag},
+    {"policy", "Manages policies.", command_policy},
+    {"object", "Shows an object's owner, tags and policies, or changes its owner.", command_object},
+    {"keygen", "Makes or rotates the key that seals secrets.", command_keygen},
 };
 
 static flags_command describe(arena *memory) {
     SCOPED(buffer_release) buffer summary = {0};
     buffer_append_text(&summary, "An Apache Iceberg catalog with no database.\n\nCommands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        buffer_printf(&summary, "\n  %-12s %s", commands[i].name, commands[i].summary);
+        buffer_printf(&summary, "\n  %-13s %s", commands[i].name, commands[i].summary);
     }
     return (flags_command){.name = "growler",
                            .summary = arena_text_from(memory, buffer_slice(&summary)),

@@ -46,19 +46,26 @@ struct supervisor {
 typedef struct {
     arena *memory;
     text_list words;
+    const char *host; /* Of the listeners, or NULL. */
 } command_line;
 
-static void add_text(command_line *line, const char *flag, const char *value) {
-    ARENA_PUSH(line->memory, line->words.items, line->words.count, flag);
+static void add_text(command_line *line, const char *name, const char *value) {
+    ARENA_PUSH(line->memory, line->words.items, line->words.count, name);
     ARENA_PUSH(line->memory, line->words.items, line->words.count, value);
 }
 
-static void add_port(command_line *line, const char *flag, int port) {
-    add_text(line, flag, arena_printf(line->memory, "%d", port));
+static void add_words(command_line *line, text_list words) {
+    for (size_t i = 0; i < words.count; i++) {
+        ARENA_PUSH(line->memory, line->words.items, line->words.count, words.items[i]);
+    }
 }
 
-static void add_address(command_line *line, const char *flag, const child *peer) {
-    add_text(line, flag, arena_printf(line->memory, "127.0.0.1:%d", peer->ports.grpc));
+static void add_port(command_line *line, const char *name, int port) {
+    add_text(line, name, arena_printf(line->memory, "%d", port));
+}
+
+static void add_address(command_line *line, const char *name, const child *service) {
+    add_text(line, name, exposure_reached_at(line->memory, line->host, service->ports.grpc));
 }
 
 static void add_vendor_flags(const supervisor *self, command_line *line) {
@@ -66,16 +73,14 @@ static void add_vendor_flags(const supervisor *self, command_line *line) {
     if (self->children[CATALOG].ports.grpc != 0) {
         add_address(line, "--catalog", &self->children[CATALOG]);
     }
-    text_list flags = self->settings.vendor_flags;
-    for (size_t i = 0; i < flags.count; i++) {
-        ARENA_PUSH(line->memory, line->words.items, line->words.count, flags.items[i]);
-    }
+    add_words(line, self->settings.vendor_flags);
 }
 
 static void add_catalog_flags(const supervisor *self, command_line *line) {
     add_port(line, "--port", self->children[CATALOG].ports.http);
     add_port(line, "--grpc-port", self->children[CATALOG].ports.grpc);
     add_address(line, "--vendor", &self->children[VENDOR]);
+    add_words(line, self->settings.catalog_flags);
 }
 
 static void add_compactor_flags(const supervisor *self, command_line *line) {
@@ -97,9 +102,11 @@ static const struct {
 static status launch(supervisor *self, size_t which) {
     child *service = &self->children[which];
     SCOPED(arena_release) arena scratch = {0};
-    command_line line = {.memory = &scratch};
+    command_line line = {.memory = &scratch, .host = self->settings.exposed.address};
     ARENA_PUSH(&scratch, line.words.items, line.words.count, service->program);
     add_text(&line, "--store", self->settings.store_url);
+    add_words(&line, flags_format(&scratch, exposure_flags(&scratch, &self->settings.exposed)));
+    add_words(&line, self->settings.common_flags);
     services[which].add_flags(self, &line);
     service->started_at_ms = clock_steady_ms();
     char **environment =
@@ -231,14 +238,17 @@ static status launch_and_wait(supervisor *self, size_t which) {
     return OK;
 }
 
-status supervisor_start_vendor_alone(supervisor *self, int *port, const char **service_token) {
+status supervisor_start_vendor_alone(supervisor *self, int *port) {
     TRY(launch_and_wait(self, VENDOR));
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     *port = self->children[VENDOR].ports.grpc;
-    *service_token = self->environment.service_token;
     return OK;
+}
+
+const char *supervisor_token(const supervisor *self) {
+    return self->environment.service_token;
 }
 
 status supervisor_start(supervisor *self, supervisor_ports *out) {

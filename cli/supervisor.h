@@ -2,7 +2,7 @@
  * environment (environment.h) and signals it takes over. */
 #pragma once
 
-#include "lib/base/base.h"
+#include "lib/service/exposure.h"
 
 typedef struct supervisor supervisor;
 
@@ -16,7 +16,11 @@ typedef struct {
 typedef struct {
     const char *store_url;
     supervisor_ports ports;
-    text_list vendor_flags; /* Passed on as they are. */
+    exposure exposed;
+    /* Passed on as they are. */
+    text_list common_flags;
+    text_list vendor_flags;
+    text_list catalog_flags;
 } supervisor_settings;
 
 /* Starts nothing yet. The settings' texts are borrowed. */
@@ -27,8 +31,10 @@ MUST_USE status supervisor_new(supervisor_settings settings, supervisor **out);
 MUST_USE status supervisor_start(supervisor *self, supervisor_ports *out);
 
 /* For a command that reaches the store itself. Gives the signals back, so that they end it. */
-MUST_USE status supervisor_start_vendor_alone(supervisor *self, int *port,
-                                              const char **service_token);
+MUST_USE status supervisor_start_vendor_alone(supervisor *self, int *port);
+
+/* What the services show each other. */
+const char *supervisor_token(const supervisor *self);
 
 /* Restarts whatever dies, until one of those signals comes. */
 void supervisor_run(supervisor *self);

@@ -5,22 +5,10 @@
 #include "cli/supervisor.h"
 #include "cli/usage.h"
 #include "lib/base/log.h"
-#include "lib/service/flags.h"
+#include "lib/service/passed_flags.h"
 #include "lib/store/layout.h"
 
 #define NAME "growler up"
-
-/* Passed on to the vendor. */
-static const flag vendor_flags[] = {
-    {"store-role", "ARN",
-     .help = "A role that reaches the store, so that commits skip the vendor."},
-    {"sealing-key", "FILE",
-     .help = "The key to stored secrets. By default, in $XDG_STATE_HOME/growler."},
-    {"secrets-dir", "DIR", .help = "The only folder whose files catalog properties may name."},
-    {"webhook-url", "URL", .help = "The broker behind the credential provider `webhook`."},
-    {"webhook-schemes", "LIST",
-     .help = "The schemes that it serves, with commas between. By default, all."},
-};
 
 static void settle_ports(supervisor_ports *ports) {
     if (ports->vendor < 0) {
@@ -37,7 +25,7 @@ static void settle_ports(supervisor_ports *ports) {
 }
 
 static status read_settings(arena *memory, int argc, char **argv, supervisor_settings *out) {
-    const char *store = "./growler-store";
+    const char *store = DEFAULT_STORE;
     *out = (supervisor_settings){.ports = {.http = 8090, .grpc = 8091, .vendor = -1}};
     const flag own_flags[] = {
         {"store", "DIR|URL", "A folder, or a prefix on s3://, gs:// or abfss://.", .text = &store},
@@ -47,37 +35,46 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
         {"vendor-port", "PORT", "For the vendor's gRPC API. By default, --grpc-port plus 1.",
          .port = &out->ports.vendor},
     };
-    flag flags[COUNT_OF(own_flags) + COUNT_OF(vendor_flags)];
-    memcpy(flags, own_flags, sizeof own_flags);
-    const char *for_vendor[COUNT_OF(vendor_flags)] = {0};
-    for (size_t i = 0; i < COUNT_OF(vendor_flags); i++) {
-        flags[COUNT_OF(own_flags) + i] = vendor_flags[i];
-        flags[COUNT_OF(own_flags) + i].text = &for_vendor[i];
-    }
-    const flags_command command = {
+    const flag common[] = {{"audit-log", "FILE",
+                            "Where to append audit lines. With --auth, standard error by default.",
+                            .text = &(const char *){NULL}}};
+    flag_list for_catalog = catalog_flags(memory, &(catalog_options){0});
+    flag_list for_vendor = vendor_flags(memory, &(vendor_choices){0});
+    flag_list lists[] = {exposure_flags(memory, &out->exposed), FLAG_LIST(common), for_catalog,
+                         for_vendor};
+    flags_command command = {
         .name = NAME,
-        .summary = "Runs the catalog, the vendor and the compactor on 127.0.0.1 until Ctrl-C, and\n"
-                   "restarts any that dies. Only the vendor is given cloud variables.",
-        .flags = FLAG_LIST(flags),
+        .summary = "Runs the catalog, the vendor and the compactor until Ctrl-C, and restarts any\n"
+                   "that dies. Only the vendor is given cloud variables.",
+        .flags = FLAG_LIST(own_flags),
     };
-    flags_parse_or_exit(memory, &command, argc, argv);
-    for (size_t i = 0; i < COUNT_OF(vendor_flags); i++) {
-        if (for_vendor[i] != NULL) {
-            ARENA_PUSH(memory, out->vendor_flags.items, out->vendor_flags.count,
-                       arena_printf(memory, "--%s=%s", vendor_flags[i].name, for_vendor[i]));
-        }
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        command.flags = flags_join(memory, command.flags, lists[i]);
     }
+    flags_parse_or_exit(memory, &command, argc, argv);
+    out->common_flags = flags_format(memory, (flag_list)FLAG_LIST(common));
+    out->catalog_flags = flags_format(memory, for_catalog);
+    out->vendor_flags = flags_format(memory, for_vendor);
     settle_ports(&out->ports);
     return status_wrap(layout_store_url(memory, store, &out->store_url), "--store");
 }
 
-static void announce(const char *store_url, supervisor_ports ports) {
+static void announce(arena *memory, const supervisor_settings *settings, supervisor_ports ports) {
+    const char *store_url = settings->store_url;
+    const exposure *exposed = &settings->exposed;
+    const char *uri =
+        arena_printf(memory, "%s://%s/iceberg", exposed->certificate != NULL ? "https" : "http",
+                     exposure_reached_at(memory, exposed->address, ports.http));
     printf("Growler is ready. Ctrl-C stops it.\n\n"
            "  Store          %s\n"
-           "  Iceberg REST   http://127.0.0.1:%d/iceberg\n"
-           "  Catalog gRPC   127.0.0.1:%d\n"
-           "  Vendor gRPC    127.0.0.1:%d\n\n",
-           store_url, ports.http, ports.grpc, ports.vendor);
+           "  Iceberg REST   %s\n"
+           "  Catalog gRPC   %s\n"
+           "  Vendor gRPC    %s\n\n",
+           store_url, uri, exposure_reached_at(memory, exposed->address, ports.grpc),
+           exposure_reached_at(memory, exposed->address, ports.vendor));
+    if (exposed->authenticates) {
+        printf("Every call needs an identity. `growler create-admin` makes the first API key.\n\n");
+    }
     if (!text_starts_with(store_url, "file:")) {
         printf("Clients use their own cloud credentials unless the catalog vends them:\n"
                "see `growler catalog --help`.\n\n");
@@ -86,13 +83,13 @@ static void announce(const char *store_url, supervisor_ports ports) {
            "import pyarrow as pa\n"
            "from pyiceberg.catalog import load_catalog\n"
            "catalog = load_catalog(\"growler\", type=\"rest\", "
-           "uri=\"http://127.0.0.1:%d/iceberg\")\n"
+           "uri=\"%s\"%s)\n"
            "catalog.create_namespace_if_not_exists(\"demo\")\n"
            "rows = pa.table({\"beer\": [\"stout\", \"saison\"], \"pints\": [3, 5]})\n"
            "table = catalog.create_table_if_not_exists(\"demo.taps\", rows.schema)\n"
            "table.append(rows)\n"
            "print(table.scan().to_arrow().to_pylist())\n\n",
-           ports.http);
+           uri, exposed->authenticates ? ", token=input(\"API key: \")" : "");
     fflush(stdout);
 }
 
@@ -110,7 +107,7 @@ status command_up(arena *memory, int argc, char **argv) {
         return OK;
     }
     TRY(started);
-    announce(settings.store_url, ports);
+    announce(memory, &settings, ports);
     supervisor_run(services);
     return OK;
 }

@@ -19,9 +19,12 @@ typedef struct jwt_algorithm {
 } jwt_algorithm;
 
 static const jwt_algorithm algorithms[] = {
-    {"RS256", "RSA", "SHA256", RSA_PKCS1_PADDING}, {"RS384", "RSA", "SHA384", RSA_PKCS1_PADDING},
-    {"RS512", "RSA", "SHA512", RSA_PKCS1_PADDING}, {"PS256", "RSA", "SHA256", RSA_PKCS1_PSS_PADDING},
-    {"ES256", "P-256", "SHA256", 0},               {"ES384", "P-384", "SHA384", 0},
+    {"RS256", "RSA", "SHA256", RSA_PKCS1_PADDING},
+    {"RS384", "RSA", "SHA384", RSA_PKCS1_PADDING},
+    {"RS512", "RSA", "SHA512", RSA_PKCS1_PADDING},
+    {"PS256", "RSA", "SHA256", RSA_PKCS1_PSS_PADDING},
+    {"ES256", "P-256", "SHA256", 0},
+    {"ES384", "P-384", "SHA384", 0},
 };
 
 typedef struct {

@@ -52,8 +52,9 @@ status oidc_new(arena *memory, oidc_settings settings, oidc **out) {
     if (settings.issuer == NULL) {
         return OK;
     }
-    TRY(status_wrap(check_url(memory, settings.keys_url != NULL ? settings.keys_url : settings.issuer),
-                    "cannot use the OIDC issuer"));
+    TRY(status_wrap(
+        check_url(memory, settings.keys_url != NULL ? settings.keys_url : settings.issuer),
+        "cannot use the OIDC issuer"));
     settings.principal_claim = settings.principal_claim == NULL ? "sub" : settings.principal_claim;
     settings.groups_claim = settings.groups_claim == NULL ? "groups" : settings.groups_claim;
     *out = arena_defer(memory, release, ARENA_NEW(memory, oidc));
@@ -121,7 +122,8 @@ static status hold_keys(oidc *self, const call *caller, arena *memory, bool want
     if ((wants_new || is_old) && !self->is_fetching && clock_steady_ms() >= self->pause_until_ms) {
         refresh(self);
     }
-    while (self->is_fetching && (wants_new || clock_steady_ms() - self->keys_at_ms > KEYS_USABLE_MS)) {
+    while (self->is_fetching &&
+           (wants_new || clock_steady_ms() - self->keys_at_ms > KEYS_USABLE_MS)) {
         TRY(call_check(caller));
         call_wait(caller, &self->fetched, &self->mutex);
     }
@@ -147,7 +149,8 @@ static const json_t *claim_at(arena *memory, const json_t *claims, const char *n
 static text_list texts_of(arena *memory, const json_t *claim) {
     text_list texts = {0};
     for (size_t i = 0; i < MAX(json_array_size(claim), 1); i++) {
-        const char *text = json_string_value(json_is_array(claim) ? json_array_get(claim, i) : claim);
+        const char *text =
+            json_string_value(json_is_array(claim) ? json_array_get(claim, i) : claim);
         if (text != NULL) {
             ARENA_PUSH(memory, texts.items, texts.count, text);
         }

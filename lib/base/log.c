@@ -33,20 +33,20 @@ static void write_line(FILE *out, const char *level, json_t *fields) {
     free(text);
 }
 
-__attribute__((format(printf, 2, 0))) static void write_message(const char *level, const char *format,
-                                                             va_list arguments) {
+__attribute__((format(printf, 2, 0))) static void
+write_message(const char *level, const char *format, va_list arguments) {
     char message[4 * KIB];
     (void)vsnprintf(message, sizeof message, format, arguments);
     text_repair_utf8(message);
     write_line(stderr, level, json_pack("{ss}", "message", message));
 }
 
-#define DEFINE_LEVEL(level)                     \
-    void log_##level(const char *format, ...) { \
-        va_list arguments;                      \
-        va_start(arguments, format);            \
-        write_message(#level, format, arguments);  \
-        va_end(arguments);                      \
+#define DEFINE_LEVEL(level)                       \
+    void log_##level(const char *format, ...) {   \
+        va_list arguments;                        \
+        va_start(arguments, format);              \
+        write_message(#level, format, arguments); \
+        va_end(arguments);                        \
     }
 DEFINE_LEVEL(info)
 DEFINE_LEVEL(warning)

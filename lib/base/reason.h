@@ -36,9 +36,9 @@ typedef enum {
     X(FILESET_NOT_FOUND, NOT_FOUND)            \
     X(MODEL_NOT_FOUND, NOT_FOUND)              \
     X(MODEL_VERSION_NOT_FOUND, NOT_FOUND)      \
-    X(DEFINITION_NOT_FOUND, NOT_FOUND) \
-    X(COLUMN_NOT_FOUND, NOT_FOUND) \
-    X(API_KEY_NOT_FOUND, NOT_FOUND) \
+    X(DEFINITION_NOT_FOUND, NOT_FOUND)         \
+    X(COLUMN_NOT_FOUND, NOT_FOUND)             \
+    X(API_KEY_NOT_FOUND, NOT_FOUND)            \
     X(FILE_NOT_FOUND, NOT_FOUND)               \
     X(SERVICE_NOT_FOUND, NOT_FOUND)            \
     X(ALREADY_EXISTS, ALREADY_EXISTS)          \

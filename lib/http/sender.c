@@ -31,7 +31,7 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
 
 static bool is_this_machine(const char *host) {
     const char *names[] = {"localhost", "localhost.", LOOPBACK_ADDRESS, "[::1]",
- exposure_of_process()->address};
+                           exposure_of_process()->address};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         size_t length = strlen(names[i]);
         if (strncasecmp(host, names[i], length) != 0) {
@@ -70,13 +70,16 @@ static enum MHD_Result keep_identity(void *last, UNUSED enum MHD_ValueKind kind,
 
 peer sender_describe(arena *memory, struct MHD_Connection *connection) {
     char *address = ARENA_ARRAY(memory, char, INET6_ADDRSTRLEN);
-    getnameinfo(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
-                sizeof(struct sockaddr_in6), address, INET6_ADDRSTRLEN, NULL, 0, NI_NUMERICHOST);
+    getnameinfo(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        sizeof(struct sockaddr_in6), address, INET6_ADDRSTRLEN, NULL, 0, NI_NUMERICHOST);
     const char *identity = NULL;
     MHD_get_connection_values(connection, MHD_HEADER_KIND, keep_identity, &identity);
     gnutls_session_t session = session_of(connection);
     const char *certified = session == NULL ? NULL : tls_peer_id(memory, session);
+    const char *request_id = header(connection, "X-Request-Id");
     return (peer){address, header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
                   exposure_workload(memory, address, certified, identity),
-                  header(connection, "X-Request-Id")};
+                  request_id != NULL && text_is_valid(slice_of_text(request_id)) ? request_id
+                                                                                 : NULL};
 }

@@ -62,6 +62,12 @@ peer http_server_peer(const http_server_request *request) {
     return sender_describe(request->memory, ((const exchange *)request)->connection);
 }
 
+const char *http_server_operation(const http_server_request *request) {
+    char *line = arena_printf(request->memory, "%s %s", request->method, request->path);
+    text_repair_utf8(line);
+    return line;
+}
+
 status http_server_check_json(const http_server_request *request) {
     static const char *const of_forms[] = {"text/plain", "application/x-www-form-urlencoded",
                                            "multipart/form-data"};
@@ -241,6 +247,9 @@ static enum MHD_Result send_reply(exchange *self) {
     put_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type);
     for (size_t i = 0; i < reply->header_count; i++) {
         put_header(response, reply->headers[i].key, reply->headers[i].value);
+    }
+    if (reply->code == MHD_HTTP_UNAUTHORIZED) {
+        put_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     }
     if (atomic_load(&self->server->draining)) {
         put_header(response, MHD_HTTP_HEADER_CONNECTION, "close");

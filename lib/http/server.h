@@ -29,6 +29,8 @@ typedef struct {
 const char *http_server_header(const http_server_request *request, const char *name);
 
 peer http_server_peer(const http_server_request *request);
+/* The method and the path, as valid text. */
+const char *http_server_operation(const http_server_request *request);
 
 /* Refuses the content types that a web page may send to any server without asking it first. */
 MUST_USE status http_server_check_json(const http_server_request *request);

@@ -39,15 +39,17 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
 
 static json_t *repeated_to_json(const ProtobufCFieldDescriptor *field, const char *items,
                                 size_t count) {
-    bool is_map = field->type == PROTOBUF_C_TYPE_MESSAGE &&
-                  text_ends_with(((const ProtobufCMessageDescriptor *)field->descriptor)->name, "Entry");
+    bool is_map =
+        field->type == PROTOBUF_C_TYPE_MESSAGE &&
+        text_ends_with(((const ProtobufCMessageDescriptor *)field->descriptor)->name, "Entry");
     json_t *all = is_map ? json_object() : json_array();
     for (size_t i = 0; i < count; i++) {
         json_auto_t *item = value_to_json(field, items + i * size_of(field->type));
         if (is_map) {
             const char *key = json_string_value(json_object_get(item, "key"));
             const char *value = json_string_value(json_object_get(item, "value"));
-            json_object_set_new(all, key == NULL ? "" : key, json_string(value == NULL ? "" : value));
+            json_object_set_new(all, key == NULL ? "" : key,
+                                json_string(value == NULL ? "" : value));
         } else {
             json_array_append(all, item == NULL ? json_null() : item);
         }
@@ -64,8 +66,11 @@ json_t *proto_to_json(const ProtobufCMessage *message) {
         json_t *value = NULL;
         if (field->label == PROTOBUF_C_LABEL_REPEATED) {
             size_t count = *(const size_t *)quantifier;
-            value = count == 0 ? NULL : repeated_to_json(field, *(char *const *)(base + field->offset), count);
-        } else if (!(field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) || *(const uint32_t *)quantifier == field->id) {
+            value = count == 0
+                        ? NULL
+                        : repeated_to_json(field, *(char *const *)(base + field->offset), count);
+        } else if (!(field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) ||
+                   *(const uint32_t *)quantifier == field->id) {
             value = value_to_json(field, base + field->offset);
         }
         if (value != NULL) {

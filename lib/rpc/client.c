@@ -47,8 +47,8 @@ rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
     grpc_tls_credentials_options *tls = core_tls_options();
     grpc_channel_credentials *credentials =
         tls == NULL ? grpc_insecure_credentials_create() : grpc_tls_credentials_create(tls);
-    channel->handle =
-        grpc_channel_create(address, credentials, &(grpc_channel_args){COUNT_OF(arguments), arguments});
+    channel->handle = grpc_channel_create(address, credentials,
+                                          &(grpc_channel_args){COUNT_OF(arguments), arguments});
     grpc_channel_credentials_release(credentials);
     channel->address = memory_copy_text(address);
     if (!text_is_empty(service_token)) {

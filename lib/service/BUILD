@@ -2,9 +2,13 @@ package(default_visibility = ["//visibility:public"])
 
 cc_library(
     name = "flags",
-    srcs = ["flags.c"],
+    srcs = [
+        "flags.c",
+        "passed_flags.c",
+    ],
     hdrs = [
         "flags.h",
+        "passed_flags.h",
         "version.h",
     ],
     deps = ["//lib/base"],

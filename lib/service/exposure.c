@@ -33,7 +33,8 @@ flag_list exposure_client_flags(arena *memory, exposure *out) {
 
 flag_list exposure_flags(arena *memory, exposure *out) {
     const flag flags[] = {
-        {"auth", NULL, "Authenticates and authorises every caller.", .boolean = &out->authenticates},
+        {"auth", NULL, "Authenticates and authorises every caller.",
+         .boolean = &out->authenticates},
         {"listen", "ADDRESS", "The IP address to serve on. By default, " LOOPBACK_ADDRESS ".",
          .text = &out->address},
         {"trusted-proxies", "LIST", "Addresses or networks whose identity header is believed.",
@@ -109,8 +110,10 @@ status exposure_adopt(arena *memory, exposure settings) {
         TRY(parse_network(memory, ranges.items[proxy_count], &proxies[proxy_count]));
     }
     service_ids = text_split_list(memory, settings.service_ids == NULL ? "" : settings.service_ids);
-    settings.address = text_trim(memory, settings.address == NULL ? LOOPBACK_ADDRESS : settings.address);
-    char *header = arena_text(memory, settings.identity_header == NULL ? ENVOY_HEADER : settings.identity_header);
+    settings.address =
+        text_trim(memory, settings.address == NULL ? LOOPBACK_ADDRESS : settings.address);
+    char *header = arena_text(memory, settings.identity_header == NULL ? ENVOY_HEADER
+                                                                       : settings.identity_header);
     for (char *at = header; *at != '\0'; at++) {
         *at = (char)tolower((uint8_t)*at);
     }
@@ -148,7 +151,8 @@ static const char *last_envoy_uri(arena *memory, const char *header) {
         } else if (*at == '"') {
             is_quoted = !is_quoted;
         } else if (*at == '\0' || (!is_quoted && (*at == ';' || *at == ','))) {
-            const char *pair = text_trim(memory, arena_printf(memory, "%.*s", (int)(at - field), field));
+            const char *pair =
+                text_trim(memory, arena_printf(memory, "%.*s", (int)(at - field), field));
             found = text_starts_with(pair, "URI=spiffe://") ? pair + strlen("URI=") : found;
             if (*at == '\0') {
                 return is_quoted ? NULL : found;

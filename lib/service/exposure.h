@@ -28,7 +28,8 @@ MUST_USE status exposure_adopt(arena *memory, exposure settings);
 MUST_USE status exposure_adopt_as_client(exposure settings);
 const exposure *exposure_of_process(void);
 
-/* `HOST:PORT` of a listener that `address` names: as it is bound, and as this machine reaches it. */
+/* `HOST:PORT` of a listener that `address` names: as it is bound, and as this machine reaches it.
+ */
 const char *exposure_bound_at(arena *memory, const char *address, int port);
 const char *exposure_reached_at(arena *memory, const char *address, int port);
 

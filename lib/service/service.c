@@ -30,12 +30,14 @@ static void parse_flags(process *running, const service_definition *definition, 
                         char **argv) {
     arena *memory = running->self.memory;
     const flag own[] = {
-        {"audit-log", "FILE", "Where to append audit lines. With --auth, standard error by default.",
+        {"audit-log", "FILE",
+         "Where to append audit lines. With --auth, standard error by default.",
          .text = &running->audit_log},
         {"ready-fd", "N", "A descriptor to write the ports to, once serving.",
          .integer = &running->ready_descriptor},
     };
-    flag_list flags = flags_join(memory, definition->flags, exposure_flags(memory, &running->exposed));
+    flag_list flags =
+        flags_join(memory, definition->flags, exposure_flags(memory, &running->exposed));
     flags_command command = {running->program, definition->summary,
                              flags_join(memory, flags, (flag_list)FLAG_LIST(own)), NULL};
     flags_parse_or_exit(memory, &command, argc, argv);

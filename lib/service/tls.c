@@ -80,8 +80,9 @@ const char *tls_peer_id(arena *memory, gnutls_session_t session) {
     }
     gnutls_x509_crt_t leaf = NULL;
     ASSERT(gnutls_x509_crt_init(&leaf) == GNUTLS_E_SUCCESS);
-    const char *uri =
-        gnutls_x509_crt_import(leaf, chain, GNUTLS_X509_FMT_DER) < 0 ? NULL : only_uri(memory, leaf);
+    const char *uri = gnutls_x509_crt_import(leaf, chain, GNUTLS_X509_FMT_DER) < 0
+                          ? NULL
+                          : only_uri(memory, leaf);
     gnutls_x509_crt_deinit(leaf);
     return uri != NULL && text_starts_with(uri, "spiffe://") ? uri : NULL;
 }

@@ -79,7 +79,7 @@ static void destroy(void *block) {
 }
 
 const event *event_of(const directory *before, const state *after, const StoredRecord *record,
-                         int64_t time_ms) {
+                      int64_t time_ms) {
     SCOPED(arena_release) arena scratch = {0};
     telling story = {&scratch, before, after, {0}, PROTO_NEW(&scratch, ApiEvent)};
     story.event->position = after->position;

@@ -23,4 +23,4 @@ void cloud_drop_store_config(cloud_client *cloud);
 
 MUST_USE status cloud_sealing_key(cloud_client *cloud, const call *caller, sealing_public_key *out);
 MUST_USE status cloud_reseal(cloud_client *cloud, const call *caller, arena *memory,
- const char *sealed, const char **out);
+                             const char *sealed, const char **out);

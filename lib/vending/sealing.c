@@ -79,7 +79,8 @@ status vending_reseal_properties(cloud_client *cloud, const call *caller, arena 
     property *items = ARENA_ARRAY(memory, property, catalog.count);
     for (size_t i = 0; i < catalog.count; i++) {
         items[i] = catalog.items[i];
-        if ((settings_role(memory, items[i].key).flags & SETTING_SECRET) && envelope_is_sealed(items[i].value)) {
+        if ((settings_role(memory, items[i].key).flags & SETTING_SECRET) &&
+            envelope_is_sealed(items[i].value)) {
             TRY(status_wrap(cloud_reseal(cloud, caller, memory, items[i].value, &items[i].value),
                             "cannot reseal `%s`", items[i].key));
         }

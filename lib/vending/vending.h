@@ -24,7 +24,7 @@ MUST_USE status vending_seal_properties(cloud_client *cloud, const call *caller,
 
 /* The properties, with each sealed one sealed again to the vendor's newest key. */
 MUST_USE status vending_reseal_properties(cloud_client *cloud, const call *caller, arena *memory,
- properties catalog, properties *out);
+                                          properties catalog, properties *out);
 
 typedef struct {
     const char *catalog_uuid;

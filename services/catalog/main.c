@@ -1,3 +1,4 @@
+#include "lib/service/passed_flags.h"
 #include "lib/service/service.h"
 #include "lib/store/layout.h"
 #include "services/catalog/gravitino_rest/gravitino_rest.h"
@@ -6,6 +7,7 @@
 
 static const char *store;
 static const char *vendor;
+static catalog_options options;
 static int http_port = 8090;
 static int grpc_port = 8091;
 
@@ -34,13 +36,30 @@ static void refuse(void *catalogs, const http_server_request *request, status wh
     dialect_of(catalogs, request).render_refusal(catalogs, request, why, reply);
 }
 
+static status read_settings(arena *memory, core_settings *out) {
+    REQUIRE(options.oidc_issuer == NULL || exposure_of_process()->authenticates, MISCONFIGURED,
+            "--oidc-issuer needs --auth");
+    out->file_roots = text_split_list(memory, options.file_roots == NULL ? "" : options.file_roots);
+    for (size_t i = 0; i < out->file_roots.count; i++) {
+        const char **root = &out->file_roots.items[i];
+        TRY(status_wrap(layout_store_url(memory, *root, root), "--file-root"));
+    }
+    return oidc_new(memory,
+                    (oidc_settings){options.oidc_issuer, options.oidc_audience,
+                                    options.oidc_keys_url, options.oidc_principal_claim,
+                                    options.oidc_groups_claim},
+                    &out->issuer);
+}
+
 static status start(service *self) {
     const char *store_url = NULL;
     TRY(layout_store_url(self->memory, store, &store_url));
     cloud_client *cloud = cloud_client_new(vendor, self->token);
     SERVICE_DEFER(self, cloud_client_free, cloud);
+    core_settings settings = {0};
     core *catalogs = NULL;
-    TRY(core_new(cloud, store_url, &catalogs));
+    TRY(read_settings(self->memory, &settings));
+    TRY(core_new(cloud, store_url, settings, &catalogs));
     SERVICE_DEFER(self, core_free, catalogs);
 
     catalog_grpc_add(self->grpc, catalogs);
@@ -50,9 +69,13 @@ static status start(service *self) {
 }
 
 int main(int argc, char **argv) {
+    SCOPED(arena_release) arena memory = {0};
     service_definition catalog = {
-        "catalog",        "Serves and commits Growler's catalogs, over gRPC and REST.",
-        FLAG_LIST(flags), &grpc_port,
-        &http_port,       start};
+        "catalog",
+        "Serves and commits Growler's catalogs, over gRPC and REST.",
+        flags_join(&memory, (flag_list)FLAG_LIST(flags), catalog_flags(&memory, &options)),
+        &grpc_port,
+        &http_port,
+        start};
     return service_main(&catalog, argc, argv);
 }

@@ -26,6 +26,7 @@ cc_binary(
     deps = [
         ":backlog",
         ":compactor_descriptors",
+        "//lib/forwarding",
         "//lib/journal",
         "//lib/rpc:typed",
         "//lib/service",

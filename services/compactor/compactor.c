@@ -5,12 +5,19 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/ticker.h"
+#include "lib/forwarding/forwarding.h"
 #include "lib/journal/journals.h"
 #include "lib/rpc/typed.h"
 #include "protos/growler/v1/maintenance.pb-c.h"
 #include "services/compactor/backlog.h"
+#include "services/compactor/retention.h"
 
-enum { ROUND_PAUSE_MS = 1000, ROUND_MS_MAX = 600000, REPEAT_WARNING_MS = 60000 };
+enum {
+    ROUND_PAUSE_MS = 1000,
+    ROUND_MS_MAX = 600000,
+    REPEAT_WARNING_MS = 60000,
+    SWEEP_PAUSE_MS = 60000
+};
 
 /* Early enough that a catalog process seldom reaches the limit and compacts on its commit path. */
 #define FULLNESS_TO_COMPACT 0.5
@@ -36,6 +43,7 @@ struct compactor {
 
     /* The rounds' own. */
     int64_t quiet_until_ms;
+    int64_t sweep_at_ms;
     arena round_memory; /* Lasts until the next round has folded what is due. */
     due_root *due;
     size_t due_count;
@@ -73,6 +81,13 @@ static status offer_checkpoint(compactor *self, followed target, const root *see
     status result = RPC_CALL(self->catalog, caller, &api_maintenance_service__descriptor,
                              OfferCheckpoint, &offer, &scratch, &reply);
     return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
+}
+
+static status sweep(compactor *self, const state *registry, followed target, const call *caller) {
+    SCOPED(arena_release) arena scratch = {0};
+    const root *seen = NULL;
+    TRY(read_root(target, caller, &scratch, &seen));
+    return retention_sweep(self->catalog, caller, registry, target.name, &seen->contents.state);
 }
 
 static status tend(compactor *self, followed target, const call *caller) {
@@ -120,12 +135,15 @@ static void run_round(void *context, const call *caller) {
     }
     const state *registry = &seen->contents.state;
     journals_prune(self->journals, registry);
+    bool sweeps = clock_steady_ms() >= self->sweep_at_ms;
     registered_catalog each;
     for (tree_cursor at = tree_start(registry->entries.by_id);
          registry_next_catalog(registry, &at, &each);) {
         followed target = follow_catalog(self, &each, &self->round_memory);
         warn(self, target.name, tend(self, target, caller));
+        warn(self, target.name, sweeps ? sweep(self, registry, target, caller) : OK);
     }
+    self->sweep_at_ms = sweeps ? clock_steady_ms() + SWEEP_PAUSE_MS : self->sweep_at_ms;
 }
 
 status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *store_url,
@@ -188,8 +206,20 @@ status compactor_compact(compactor *self, const call *caller, const char *catalo
     TRY(registry_find_catalog(registry, catalog, &found));
     followed target = follow_catalog(self, &found, memory);
     const root *seen = NULL;
+    TRY(sweep(self, registry, target, caller));
     TRY(read_root(target, caller, memory, &seen));
     TRY(offer_checkpoint(self, target, seen, caller));
     *out = describe(target, caller, memory);
     return OK;
+}
+
+status compactor_check_caller(compactor *self, const call *caller, arena *memory, peer from) {
+    if (!exposure_of_process()->authenticates) {
+        return OK;
+    }
+    ApiCheckAdministratorRequest question = API_CHECK_ADMINISTRATOR_REQUEST__INIT;
+    ApiCheckAdministratorResponse *reply = NULL;
+    question.caller = forward_caller(memory, from);
+    return RPC_CALL(self->catalog, caller, &api_maintenance_service__descriptor, CheckAdministrator,
+                    &question, memory, &reply);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/rpc/client.h"
+#include "lib/service/exposure.h"
 #include "lib/store/store.h"
 #include "protos/growler/v1/compactor.pb-c.h"
 
@@ -17,3 +18,7 @@ MUST_USE status compactor_list_roots(compactor *self, const call *caller, arena 
                                      ApiListRootsResponse *out);
 MUST_USE status compactor_compact(compactor *self, const call *caller, const char *catalog,
                                   arena *memory, ApiRootStatus **out);
+
+/* With authentication, only an administrator may call. */
+MUST_USE status compactor_check_caller(compactor *self, const call *caller, arena *memory,
+                                       peer from);

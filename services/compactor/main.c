@@ -19,11 +19,13 @@ static const flag flags[] = {
 
 static status list_roots(void *context, rpc_request *rpc, UNUSED const ApiListRootsRequest *in,
                          ApiListRootsResponse *out) {
+    TRY(compactor_check_caller(context, rpc->call, rpc->memory, rpc->from));
     return compactor_list_roots(context, rpc->call, rpc->memory, out);
 }
 
 static status compact(void *context, rpc_request *rpc, const ApiCompactRequest *in,
                       ApiCompactResponse *out) {
+    TRY(compactor_check_caller(context, rpc->call, rpc->memory, rpc->from));
     return compactor_compact(context, rpc->call, in->catalog, rpc->memory, &out->root);
 }
 

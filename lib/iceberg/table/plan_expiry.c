@@ -10,12 +10,14 @@ typedef struct {
 static void follow_branch(const planner *work, const ApiSnapshotRef *ref,
                           const ApiExpireSnapshots *rule, survey *out) {
     int64_t age_max_ms = ref->max_snapshot_age_ms > 0 ? ref->max_snapshot_age_ms : rule->max_age_ms;
-    int32_t least = ref->min_snapshots_to_keep > 0 ? ref->min_snapshots_to_keep : MAX(rule->min_snapshots, 1);
+    int32_t least =
+        ref->min_snapshots_to_keep > 0 ? ref->min_snapshots_to_keep : MAX(rule->min_snapshots, 1);
     const snapshot *at = table_snapshot(work->table, ref->snapshot_id);
     bool keeps = true;
     /* Counted, as a registered table's parents may form a circle. */
     for (size_t depth = 0; at != NULL && depth < work->table->snapshots.count; depth++) {
-        keeps = keeps && (depth < (size_t)least || at->numbers.timestamp_ms >= work->now_ms - age_max_ms);
+        keeps = keeps &&
+                (depth < (size_t)least || at->numbers.timestamp_ms >= work->now_ms - age_max_ms);
         tree_put(keeps ? &out->kept : &out->reached, ID_KEY(at->numbers.id), at);
         at = at->numbers.has_parent ? table_snapshot(work->table, at->numbers.parent_id) : NULL;
     }
@@ -40,7 +42,8 @@ status plan_expire_snapshots(planner *work, const ApiTableUpdate *update) {
         if (ref->type == API_REF_TYPE__REF_TYPE_BRANCH) {
             follow_branch(work, ref, rule, &found);
         } else {
-            tree_put(&found.kept, ID_KEY(ref->snapshot_id), table_snapshot(work->table, ref->snapshot_id));
+            tree_put(&found.kept, ID_KEY(ref->snapshot_id),
+                     table_snapshot(work->table, ref->snapshot_id));
         }
     }
     ApiTableUpdate removal = {.remove_snapshots = PROTO_NEW(work->memory, ApiRemoveSnapshots)};

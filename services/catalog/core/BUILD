@@ -23,6 +23,7 @@ cc_library(
         "//lib/iceberg:manifest_list",
         "//lib/iceberg:view",
         "//lib/journal",
+        "//lib/naming",
         "//lib/service:serving",
         "//lib/vending",
         "//protos/growler/v1:catalog",

@@ -4,7 +4,8 @@
 #include "lib/proto/to_json.h"
 #include "services/catalog/core/registry.h"
 
-status caller_get(core_request request, UNUSED const ApiGetCallerRequest *in, ApiGetCallerResponse *out) {
+status caller_get(core_request request, UNUSED const ApiGetCallerRequest *in,
+                  ApiGetCallerResponse *out) {
     out->principal = request.who->name;
     PROTO_SET_TEXTS(out, groups, request.who->groups);
     out->is_administrator = request.who->is_unlimited;
@@ -39,7 +40,8 @@ static status build_administrators(void *context, const state *registry, arena *
                 "`%s` is both added and removed", in->add[i]);
         if (!text_list_has(names, in->add[i])) {
             ARENA_PUSH(memory, names.items, names.count, in->add[i]);
-            StoredEntry *entry = entry_new(memory, author_of(order->request), NO_PARENT, in->add[i]);
+            StoredEntry *entry =
+                entry_new(memory, author_of(order->request), NO_PARENT, in->add[i]);
             entry->kind_case = STORED_ENTRY__KIND_ADMINISTRATOR;
             entry->administrator = PROTO_NEW(memory, StoredAdministratorEntry);
             record_create(memory, registry, record, entry);
@@ -49,8 +51,10 @@ static status build_administrators(void *context, const state *registry, arena *
     for (size_t i = 0; i < names.count; i++) {
         if (text_list_has(PROTO_TEXTS(in, remove), names.items[i])) {
             REQUIRE(--left > 0, INVALID_ARGUMENT, "the last administrator cannot be removed");
-            record_remove(memory, record,
-                          directory_find(&registry->entries, NO_PARENT, GROUP_ADMINISTRATORS, names.items[i])->id);
+            record_remove(
+                memory, record,
+                directory_find(&registry->entries, NO_PARENT, GROUP_ADMINISTRATORS, names.items[i])
+                    ->id);
         }
     }
     return OK;
@@ -88,12 +92,14 @@ static status build_key(void *context, const state *registry, arena *memory, Sto
 }
 
 status key_create(core_request request, const ApiCreateApiKeyRequest *in,
-                      ApiCreateApiKeyResponse *out) {
+                  ApiCreateApiKeyResponse *out) {
     arena *memory = request.memory;
     api_key_verifier *verifier = ARENA_NEW(memory, api_key_verifier);
     const char *secret = api_key_generate(memory, verifier);
-    StoredEntry *entry = entry_new(memory, author_of(request), NO_PARENT, api_key_id(memory, verifier));
-    AUDIT_CHANGE(request, "create_api_key", json_pack("{ss ss}", "api_key", entry->name, "for", in->principal));
+    StoredEntry *entry =
+        entry_new(memory, author_of(request), NO_PARENT, api_key_id(memory, verifier));
+    AUDIT_CHANGE(request, "create_api_key",
+                 json_pack("{ss ss}", "api_key", entry->name, "for", in->principal));
     TRY(require_authentication());
     TRY(require_administrator(request));
     TRY(check_principal_name(in->principal));
@@ -116,10 +122,12 @@ static bool sees_key(core_request request, const StoredEntry *entry) {
            (request.who->is_unlimited || text_equal(entry->api_key->principal, request.who->name));
 }
 
-status key_list(core_request request, UNUSED const ApiListApiKeysRequest *in, ApiListApiKeysResponse *out) {
+status key_list(core_request request, UNUSED const ApiListApiKeysRequest *in,
+                ApiListApiKeysResponse *out) {
     const state *registry = NULL;
     TRY(core_read_registry(request, &registry));
-    directory_walk walk = directory_children(&registry->entries, NO_PARENT, STORED_ENTRY__KIND_API_KEY, "");
+    directory_walk walk =
+        directory_children(&registry->entries, NO_PARENT, STORED_ENTRY__KIND_API_KEY, "");
     for (const StoredEntry *entry; (entry = directory_next(&walk)) != NULL;) {
         if (sees_key(request, entry)) {
             PROTO_PUSH(request.memory, out, keys, describe_key(request.memory, entry));
@@ -128,10 +136,12 @@ status key_list(core_request request, UNUSED const ApiListApiKeysRequest *in, Ap
     return OK;
 }
 
-static status build_key_drop(void *context, const state *registry, arena *memory, StoredRecord *record) {
+static status build_key_drop(void *context, const state *registry, arena *memory,
+                             StoredRecord *record) {
     const registry_order *order = context;
     const ApiDropApiKeyRequest *in = order->in;
-    const StoredEntry *entry = directory_find(&registry->entries, NO_PARENT, GROUP_API_KEYS, in->id);
+    const StoredEntry *entry =
+        directory_find(&registry->entries, NO_PARENT, GROUP_API_KEYS, in->id);
     order->request.who->met_hidden = entry != NULL;
     /* The id is not repeated, in case the secret was given by mistake. */
     REQUIRE(sees_key(order->request, entry), API_KEY_NOT_FOUND, "No API key has that id");
@@ -139,7 +149,8 @@ static status build_key_drop(void *context, const state *registry, arena *memory
     return OK;
 }
 
-status key_drop(core_request request, const ApiDropApiKeyRequest *in, UNUSED ApiDropApiKeyResponse *out) {
+status key_drop(core_request request, const ApiDropApiKeyRequest *in,
+                UNUSED ApiDropApiKeyResponse *out) {
     REQUIRE(!api_key_is_ours(in->id), INVALID_ARGUMENT, "give the key's id, not its secret");
     AUDIT_CHANGE(request, "drop_api_key", json_pack("{ss}", "api_key", in->id));
     return registry_commit(request, build_key_drop, &in->base, NULL);
@@ -148,7 +159,8 @@ status key_drop(core_request request, const ApiDropApiKeyRequest *in, UNUSED Api
 status administrator_create(core_request request, const char *principal, const char **secret) {
     ApiUpdateAdministratorsRequest promotion = API_UPDATE_ADMINISTRATORS_REQUEST__INIT;
     PROTO_PUSH(request.memory, &promotion, add, principal);
-    TRY(administrators_update(request, &promotion, PROTO_NEW(request.memory, ApiUpdateAdministratorsResponse)));
+    TRY(administrators_update(request, &promotion,
+                              PROTO_NEW(request.memory, ApiUpdateAdministratorsResponse)));
     ApiCreateApiKeyRequest wanted = API_CREATE_API_KEY_REQUEST__INIT;
     ApiCreateApiKeyResponse made = API_CREATE_API_KEY_RESPONSE__INIT;
     wanted.principal = principal;

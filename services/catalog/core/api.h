@@ -19,7 +19,8 @@ typedef struct {
 
 /* Opens the store, and on its first start creates the default metalake and catalog.
  * The cloud client and the settings must outlive the core. */
-MUST_USE status core_new(cloud_client *cloud, const char *store_url, core_settings settings, core **out);
+MUST_USE status core_new(cloud_client *cloud, const char *store_url, core_settings settings,
+                         core **out);
 void core_free(core *self);
 /* Why this replica should get no traffic, if so. Does not block. */
 MUST_USE status core_check_ready(core *self);

@@ -73,7 +73,8 @@ status find_model_version(const state *current, const ApiModelVersionName *name,
 
 status see_model_version(const open_catalog *catalog, const state *current,
                          const ApiModelVersionName *name, const StoredEntry **out) {
-    TRY(name == NULL ? OK : see_member(catalog, current, STORED_ENTRY__KIND_MODEL, name->model, out));
+    TRY(name == NULL ? OK
+                     : see_member(catalog, current, STORED_ENTRY__KIND_MODEL, name->model, out));
     return find_model_version(current, name, out);
 }
 

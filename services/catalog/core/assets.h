@@ -19,7 +19,7 @@ MUST_USE status find_model_version(const state *current, const ApiModelVersionNa
 
 /* A version is seen by whoever sees its model. */
 MUST_USE status see_model_version(const open_catalog *catalog, const state *current,
- const ApiModelVersionName *name, const StoredEntry **out);
+                                  const ApiModelVersionName *name, const StoredEntry **out);
 
 /* The name that an update leaves its object with. */
 const ApiIdentifier *asset_next_name(arena *memory, const ApiUpdateAsset *in);

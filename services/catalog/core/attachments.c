@@ -17,23 +17,27 @@ static status check_may_attach(const governed *object, const StoredEntry *defini
         return OK;
     }
     REQUIRE(definition->policy->rule_case == STORED_POLICY_ENTRY__RULE_RETENTION, INVALID_ARGUMENT,
-            "Policy %s holds in the whole metalake, and is not attached: attach its tag", definition->name);
+            "Policy %s holds in the whole metalake, and is not attached: attach its tag",
+            definition->name);
     StoredEntry__KindCase kind = object->entry->kind_case;
-    REQUIRE(object->column == 0 && (kind == KIND(CATALOG) || kind == KIND(NAMESPACE) || kind == KIND(TABLE)),
-            INVALID_ARGUMENT, "Policy %s is for a catalog, a namespace or a table", definition->name);
+    REQUIRE(object->column == 0 &&
+                (kind == KIND(CATALOG) || kind == KIND(NAMESPACE) || kind == KIND(TABLE)),
+            INVALID_ARGUMENT, "Policy %s is for a catalog, a namespace or a table",
+            definition->name);
     /* It destroys history. */
     return require_ownership(held, &object->current->entries, object->entry);
 }
 
-static status apply(const governed *object, StoredEntry__KindCase kind, text_list names, bool attaches,
-                    arena *memory, StoredGovernance *rules) {
+static status apply(const governed *object, StoredEntry__KindCase kind, text_list names,
+                    bool attaches, arena *memory, StoredGovernance *rules) {
     for (size_t i = 0; i < names.count; i++) {
         const StoredEntry *definition = NULL;
         TRY(see_definition(&object->catalog.rights, kind, names.items[i], &definition));
         TRY(check_may_attach(object, definition));
         size_t at = 0;
-        while (at < rules->n_attachments && (rules->attachments[at]->definition_id != definition->id ||
-                                             rules->attachments[at]->column != object->column)) {
+        while (at < rules->n_attachments &&
+               (rules->attachments[at]->definition_id != definition->id ||
+                rules->attachments[at]->column != object->column)) {
             at++;
         }
         if (attaches && at == rules->n_attachments) {
@@ -75,7 +79,8 @@ static void add_attached(const governed *object, const StoredEntry *holder, uint
     for (size_t i = 0; holder->governance != NULL && i < holder->governance->n_attachments; i++) {
         const StoredAttached *attached = holder->governance->attachments[i];
         const StoredEntry *definition = directory_get(&registry->entries, attached->definition_id);
-        if (definition == NULL || attached->column != column_mark || id_list_has(*listed, definition->id)) {
+        if (definition == NULL || attached->column != column_mark ||
+            id_list_has(*listed, definition->id)) {
             continue;
         }
         ARENA_PUSH(memory, listed->items, listed->count, definition->id);
@@ -106,13 +111,16 @@ status governance_get(core_request request, const ApiGetGovernanceRequest *in,
     }
     id_list listed = {0};
     add_attached(&object, object.entry, object.column, &listed, out);
-    for (const StoredEntry *at = object.entry; at != NULL; at = directory_get(entries, at->parent_id)) {
+    for (const StoredEntry *at = object.entry; at != NULL;
+         at = directory_get(entries, at->parent_id)) {
         add_attached(&object, at, 0, &listed, out);
     }
     const StoredGovernance *rules = object.entry->governance;
-    bool shows_roles = rules != NULL && (held->sees_all || standing_of(held, entries, object.entry).owns);
+    bool shows_roles =
+        rules != NULL && (held->sees_all || standing_of(held, entries, object.entry).owns);
     for (size_t i = 0; shows_roles && i < rules->n_grants; i++) {
-        const StoredEntry *role = directory_get(&held->registry->entries, rules->grants[i]->role_id);
+        const StoredEntry *role =
+            directory_get(&held->registry->entries, rules->grants[i]->role_id);
         if (role != NULL) {
             PROTO_PUSH(memory, out, roles, role->name);
         }
@@ -138,7 +146,8 @@ static status match(const governed *object, void *context) {
     return OK;
 }
 
-status objects_find(core_request request, const ApiFindObjectsRequest *in, ApiFindObjectsResponse *out) {
+status objects_find(core_request request, const ApiFindObjectsRequest *in,
+                    ApiFindObjectsResponse *out) {
     rights held;
     const StoredEntry *definition = NULL;
     TRY(registry_read_rights(request, in->metalake, &held));
@@ -162,20 +171,23 @@ status table_apply_retention(core_request request, const char *catalog, ApiIdent
         return OK;
     }
     loaded_relation loaded;
-    TRY(relation_load_from(&opened, current, RELATION_TABLE, table, (reply_needs){.metadata = true}, &loaded));
+    TRY(relation_load_from(&opened, current, RELATION_TABLE, table, (reply_needs){.metadata = true},
+                           &loaded));
     ApiUpdateTable in = API_UPDATE_TABLE__INIT;
     in.table = table;
     /* Or it might fall on another table that has taken the name. */
     PROTO_PUSH(memory, &in, requirements, PROTO_NEW(memory, ApiTableRequirement));
     in.requirements[0]->requirement_case = API_TABLE_REQUIREMENT__REQUIREMENT_ASSERT_TABLE_UUID;
-    in.requirements[0]->assert_table_uuid = arena_text(memory, uuid_format(table_metadata_uuid(loaded.table)).text);
+    in.requirements[0]->assert_table_uuid =
+        arena_text(memory, uuid_format(table_metadata_uuid(loaded.table)).text);
     PROTO_PUSH(memory, &in, updates, PROTO_NEW(memory, ApiTableUpdate));
     in.updates[0]->update_case = API_TABLE_UPDATE__UPDATE_EXPIRE_SNAPSHOTS;
     in.updates[0]->expire_snapshots = PROTO_NEW(memory, ApiExpireSnapshots);
     in.updates[0]->expire_snapshots->max_age_ms = rule->max_age_ms;
     in.updates[0]->expire_snapshots->min_snapshots = rule->min_snapshots;
     change_result result;
-    TRY(catalog_commit_one(request, catalog, CHANGE(UPDATE_TABLE, update_table, &in), (commit_options){0}, &result));
+    TRY(catalog_commit_one(request, catalog, CHANGE(UPDATE_TABLE, update_table, &in),
+                           (commit_options){0}, &result));
     if (text_equal(result.relation.metadata_location, loaded.metadata_location)) {
         request.who->changes = NULL; /* Most rounds find nothing to do. */
     }

@@ -23,11 +23,11 @@ void audit_credential(core_request request, const vending_scope *scope,
 
 /* Takes over `details`. */
 static void write_line(const requester *who, const char *event, json_t *details, status outcome) {
-    json_t *line = json_pack("{ss ss? ss? ss ss ss ss*}", "event", event, "principal", who->name,
-                             "address", who->from.address, "request_id", who->from.request_id,
-                             "operation", who->operation, "outcome",
-                             failed(outcome) ? reason_name(outcome.reason) : "OK", "message",
-                             outcome.message);
+    json_t *line =
+        json_pack("{ss ss? ss? ss ss ss ss*}", "event", event, "principal", who->name, "address",
+                  who->from.address, "request_id", who->from.request_id, "operation",
+                  who->operation, "outcome", failed(outcome) ? reason_name(outcome.reason) : "OK",
+                  "message", outcome.message);
     json_object_update_new(line, details);
     log_audit(line);
 }
@@ -47,8 +47,8 @@ status core_finish(core_request request, status outcome) {
         write_line(who, "denial", json_object(), outcome);
     }
     for (size_t i = 0; i < json_array_size(who->changes); i++) {
-        write_line(who, is_denial ? "denial" : "change", json_incref(json_array_get(who->changes, i)),
-                   outcome);
+        write_line(who, is_denial ? "denial" : "change",
+                   json_incref(json_array_get(who->changes, i)), outcome);
     }
     for (size_t i = 0; !failed(outcome) && i < json_array_size(who->credentials); i++) {
         write_line(who, "credential", json_incref(json_array_get(who->credentials, i)), outcome);

@@ -12,7 +12,8 @@ static const StoredEntry *find_key(const state *registry, const char *id) {
     return directory_find(&registry->entries, NO_PARENT, GROUP_API_KEYS, id);
 }
 
-static status check_api_key(core_request request, const char *bearer, const StoredApiKeyEntry **out) {
+static status check_api_key(core_request request, const char *bearer,
+                            const StoredApiKeyEntry **out) {
     api_key_claim claim;
     const state *registry = NULL;
     TRY(api_key_parse(request.memory, bearer, &claim));
@@ -60,7 +61,8 @@ status core_authenticate(core_request request) {
     /* A token comes first: an engine in a mesh may be acting for its user. */
     const char *name = who->from.workload;
     TRY(who->from.authorization != NULL ? prove_bearer(request, &name) : OK);
-    REQUIRE(name != NULL, UNAUTHENTICATED, "send a bearer token, an API key or a client certificate");
+    REQUIRE(name != NULL, UNAUTHENTICATED,
+            "send a bearer token, an API key or a client certificate");
     TRY(status_as(REASON_UNAUTHENTICATED, check_principal_name(name)));
     const state *registry = NULL;
     TRY(core_recent_registry(request, &registry));
@@ -93,7 +95,8 @@ status core_exchange_key(core_request request, const char *principal, const char
     const StoredApiKeyEntry *key = NULL;
     api_key_claim claim;
     TRY(api_key_parse(request.memory, secret, &claim));
-    REQUIRE(!claim.is_token, UNAUTHENTICATED, "the client's secret must be an API key, not a token");
+    REQUIRE(!claim.is_token, UNAUTHENTICATED,
+            "the client's secret must be an API key, not a token");
     TRY(check_api_key(request, secret, &key));
     REQUIRE(text_is_empty(principal) || text_equal(principal, key->principal) ||
                 text_equal(principal, claim.id),

@@ -16,7 +16,8 @@ typedef struct {
 } intent;
 
 static intent moving(StoredEntry__KindCase kind, const ApiRename *in) {
-    text_list to = in->destination == NULL ? (text_list){0} : PROTO_TEXTS(in->destination, namespace_);
+    text_list to =
+        in->destination == NULL ? (text_list){0} : PROTO_TEXTS(in->destination, namespace_);
     return (intent){OWNS, kind, in->source, .moves = true, .destination = to};
 }
 
@@ -28,7 +29,8 @@ static intent on_version(const ApiModelVersionName *name) {
 static intent intent_of(const ApiChange *change) {
     switch (change->kind_case) {
     case API_CHANGE__KIND_UPDATE_TABLE:
-        return (intent){change->update_table->n_updates > 0 ? WRITES : READS, KIND(TABLE), .name = change->update_table->table};
+        return (intent){change->update_table->n_updates > 0 ? WRITES : READS, KIND(TABLE),
+                        .name = change->update_table->table};
     case API_CHANGE__KIND_CREATE_TABLE:
         return (intent){CREATES, KIND(TABLE), .name = change->create_table->table};
     case API_CHANGE__KIND_REGISTER_TABLE:
@@ -38,16 +40,19 @@ static intent intent_of(const ApiChange *change) {
     case API_CHANGE__KIND_DROP_TABLE:
         return (intent){OWNS, KIND(TABLE), .name = change->drop_table->table};
     case API_CHANGE__KIND_CREATE_NAMESPACE:
-        return (intent){CREATES, KIND(NAMESPACE), .levels = PROTO_TEXTS(change->create_namespace, levels)};
+        return (intent){CREATES, KIND(NAMESPACE),
+                        .levels = PROTO_TEXTS(change->create_namespace, levels)};
     case API_CHANGE__KIND_UPDATE_NAMESPACE:
-        return (intent){OWNS, KIND(NAMESPACE), .levels = PROTO_TEXTS(change->update_namespace, namespace_)};
+        return (intent){OWNS, KIND(NAMESPACE),
+                        .levels = PROTO_TEXTS(change->update_namespace, namespace_)};
     case API_CHANGE__KIND_RENAME_NAMESPACE: {
         const ApiRenameNamespace *in = change->rename_namespace;
         return (intent){OWNS, KIND(NAMESPACE), .levels = PROTO_TEXTS(in, source), .moves = true,
                         .destination = {in->destination, MAX(in->n_destination, 1) - 1}};
     }
     case API_CHANGE__KIND_DROP_NAMESPACE:
-        return (intent){OWNS, KIND(NAMESPACE), .levels = PROTO_TEXTS(change->drop_namespace, namespace_)};
+        return (intent){OWNS, KIND(NAMESPACE),
+                        .levels = PROTO_TEXTS(change->drop_namespace, namespace_)};
     case API_CHANGE__KIND_UPDATE_VIEW:
         return (intent){OWNS, KIND(VIEW), .name = change->update_view->view};
     case API_CHANGE__KIND_CREATE_VIEW:
@@ -61,7 +66,8 @@ static intent intent_of(const ApiChange *change) {
     case API_CHANGE__KIND_CREATE_FILESET:
         return (intent){CREATES, KIND(FILESET), .name = change->create_fileset->identifier};
     case API_CHANGE__KIND_UPDATE_FILESET:
-        return (intent){text_is_empty(change->update_fileset->new_name) ? WRITES : OWNS, KIND(FILESET), .name = change->update_fileset->identifier};
+        return (intent){text_is_empty(change->update_fileset->new_name) ? WRITES : OWNS,
+                        KIND(FILESET), .name = change->update_fileset->identifier};
     case API_CHANGE__KIND_DROP_FILESET:
         return (intent){OWNS, KIND(FILESET), .name = change->drop_fileset};
     case API_CHANGE__KIND_CREATE_MODEL:
@@ -99,7 +105,8 @@ status authorize_creation(const open_catalog *catalog, const state *current,
     const StoredEntry *namespace = NULL;
     TRY(check_relation_name(name));
     TRY(see_namespace(catalog, current, PROTO_TEXTS(name, namespace_), &namespace));
-    return require_privilege(&catalog->rights, &current->entries, namespace, privileges[kind].to_create);
+    return require_privilege(&catalog->rights, &current->entries, namespace,
+                             privileges[kind].to_create);
 }
 
 /* Missing parents are made too, so it is judged at the deepest one that exists. */
@@ -128,7 +135,8 @@ static status authorize_new_member(const step_run *run, intent wanted) {
     /* The step would compare its other requirements with the table, and say how they differ. */
     REQUIRE(change->kind_case != API_CHANGE__KIND_UPDATE_TABLE, REQUIREMENT_FAILED,
             "Requirement failed: table already exists");
-    bool replaces = change->kind_case == API_CHANGE__KIND_REGISTER_TABLE && change->register_table->overwrite;
+    bool replaces =
+        change->kind_case == API_CHANGE__KIND_REGISTER_TABLE && change->register_table->overwrite;
     return replaces ? require_ownership(&run->catalog->rights, &run->current->entries, old) : OK;
 }
 
@@ -151,7 +159,8 @@ status authorize_change(const step_run *run) {
     const ApiChange *change = run->step->change;
     intent wanted = intent_of(change);
     if (change->kind_case == API_CHANGE__KIND_UPDATE_TABLE &&
-        table_requirements_create(change->update_table->requirements, change->update_table->n_requirements)) {
+        table_requirements_create(change->update_table->requirements,
+                                  change->update_table->n_requirements)) {
         wanted.need = CREATES;
     }
     TRY(see_catalog(catalog, run->current));
@@ -161,10 +170,13 @@ status authorize_change(const step_run *run) {
     }
     const StoredEntry *entry = NULL;
     TRY(wanted.kind == KIND(NAMESPACE) ? see_namespace(catalog, run->current, wanted.levels, &entry)
-        : wanted.kind == KIND(MODEL_VERSION) ? see_model_version(catalog, run->current, wanted.version, &entry)
-                                             : see_member(catalog, run->current, wanted.kind, wanted.name, &entry));
+        : wanted.kind == KIND(MODEL_VERSION)
+            ? see_model_version(catalog, run->current, wanted.version, &entry)
+            : see_member(catalog, run->current, wanted.kind, wanted.name, &entry));
     const directory *entries = &run->current->entries;
-    TRY(wanted.need == WRITES ? require_privilege(&catalog->rights, entries, entry, privileges[wanted.kind].to_write) : OK);
+    TRY(wanted.need == WRITES
+            ? require_privilege(&catalog->rights, entries, entry, privileges[wanted.kind].to_write)
+            : OK);
     TRY(wanted.need == OWNS ? require_ownership(&catalog->rights, entries, entry) : OK);
     return wanted.moves ? authorize_move(run, wanted, entry) : OK;
 }
@@ -175,16 +187,19 @@ void audit_commit(core_request request, const char *catalog, const ApiChange *ch
         return;
     }
     intent wanted = intent_of(change);
-    json_t *path = json_from_texts(wanted.name == NULL ? wanted.levels : PROTO_TEXTS(wanted.name, namespace_));
+    json_t *path =
+        json_from_texts(wanted.name == NULL ? wanted.levels : PROTO_TEXTS(wanted.name, namespace_));
     if (wanted.name != NULL) {
         json_array_append_new(path, json_string(wanted.name->name));
     }
     if (wanted.version != NULL) {
         json_array_append_new(path, json_string(wanted.version->version));
     }
-    audit_change(request,
-                 protobuf_c_message_descriptor_get_field(&api_change__descriptor, change->kind_case)->name,
-                 json_pack("{ss so so* so*}", "catalog", text_is_empty(catalog) ? DEFAULT_CATALOG : catalog,
-                           "object", path, "destination", wanted.moves ? json_from_texts(wanted.destination) : NULL,
-                           "idempotency_key", text_is_empty(idempotency_key) ? NULL : json_string(idempotency_key)));
+    audit_change(
+        request,
+        protobuf_c_message_descriptor_get_field(&api_change__descriptor, change->kind_case)->name,
+        json_pack("{ss so so* so*}", "catalog", text_is_empty(catalog) ? DEFAULT_CATALOG : catalog,
+                  "object", path, "destination",
+                  wanted.moves ? json_from_texts(wanted.destination) : NULL, "idempotency_key",
+                  text_is_empty(idempotency_key) ? NULL : json_string(idempotency_key)));
 }

@@ -8,7 +8,8 @@
 #include "services/catalog/core/registry.h"
 #include "services/catalog/core/warehouses.h"
 
-StoredEntry *catalog_own_entry(arena *memory, const char *author, const char *comment, properties settings) {
+StoredEntry *catalog_own_entry(arena *memory, const char *author, const char *comment,
+                               properties settings) {
     StoredEntry *entry = entry_new(memory, author, NO_PARENT, "");
     entry->id = CATALOG_ENTRY_ID;
     entry->comment = comment;
@@ -89,7 +90,8 @@ static bool shows_catalog(const void *context, const StoredEntry *entry) {
     if (self->held.is_unlimited) {
         return true;
     }
-    const char *name = arena_printf(self->request.memory, "%s.%s", self->held.metalake->name, entry->name);
+    const char *name =
+        arena_printf(self->request.memory, "%s.%s", self->held.metalake->name, entry->name);
     SCOPED(status_release)
     status read = open_and_read(self->request, name, &(open_catalog){0}, &(const state *){NULL});
     return !failed(read);
@@ -100,7 +102,8 @@ status catalog_list(core_request request, const char *metalake, page_request pag
     entry_page found;
     TRY(registry_read_rights(request, metalake, &caller.held));
     TRY(list_entries(request.memory, caller.held.registry, caller.held.metalake->id,
-                     STORED_ENTRY__KIND_CATALOG_NAME, page, (entry_filter){shows_catalog, &caller}, &found));
+                     STORED_ENTRY__KIND_CATALOG_NAME, page, (entry_filter){shows_catalog, &caller},
+                     &found));
     *out = found.page;
     return call_check(request.call);
 }
@@ -167,7 +170,8 @@ static status build_name(void *context, const state *registry, arena *memory,
     rights held;
     TRY(rights_in(wanted->request, registry, in->metalake, &held));
     REQUIRE_IN_METALAKE(&held, CREATE_CATALOG);
-    TRY(registry_check_free(registry, held.metalake->id, STORED_ENTRY__KIND_CATALOG_NAME, in->name));
+    TRY(registry_check_free(registry, held.metalake->id, STORED_ENTRY__KIND_CATALOG_NAME,
+                            in->name));
     StoredEntry *entry = catalog_name_entry(memory, held.metalake, in->name, wanted->id);
     const char *warehouse = properties_get(PROTO_MAP(memory, in, properties), "warehouse");
     if (warehouse != NULL) {
@@ -203,7 +207,8 @@ static status write_root_and_name(core_request request, creation *wanted, uuid i
 }
 
 status catalog_create(core_request request, const ApiCreateCatalogRequest *in, ApiCatalog **out) {
-    AUDIT_CHANGE(request, "create_catalog", json_pack("{ss ss so}", "metalake", in->metalake, "catalog", in->name, "set",
+    AUDIT_CHANGE(request, "create_catalog",
+                 json_pack("{ss ss so}", "metalake", in->metalake, "catalog", in->name, "set",
                            keys_to_json(PROTO_MAP(request.memory, in, properties))));
     rights held;
     TRY(check_plain_name("catalog", in->name));
@@ -268,16 +273,20 @@ static status try_update(open_catalog *catalog, const ApiUpdateCatalogRequest *i
     core_request request = catalog->request;
     const state *current = NULL;
     TRY(read_owned(catalog, &current));
-    alteration wanted = {.catalog = catalog, .in = in,
+    alteration wanted = {.catalog = catalog,
+                         .in = in,
                          .previous = PROTO_MAP(request.memory, state_catalog(current), properties)};
     TRY(change_properties(request.memory, wanted.previous, in->properties, &wanted.next));
     TRY(prepare_properties(request, catalog->uuid_text, wanted.previous, wanted.next,
                            &wanted.next));
     if (in->reseal) {
-        TRY(vending_reseal_properties(request.core->cloud, request.call, request.memory, wanted.next, &wanted.next));
+        TRY(vending_reseal_properties(request.core->cloud, request.call, request.memory,
+                                      wanted.next, &wanted.next));
     }
     const char *warehouse = properties_get(wanted.next, "warehouse");
-    if (warehouse != NULL && !text_list_has(PROTO_TEXTS(catalog->registered.entry->catalog_name, warehouses), warehouse)) {
+    if (warehouse != NULL &&
+        !text_list_has(PROTO_TEXTS(catalog->registered.entry->catalog_name, warehouses),
+                       warehouse)) {
         TRY(warehouse_claim(catalog, warehouse));
     }
     commit_receipt receipt;
@@ -292,7 +301,8 @@ static status try_update(open_catalog *catalog, const ApiUpdateCatalogRequest *i
 status catalog_update(core_request request, const ApiUpdateCatalogRequest *in, ApiCatalog **out) {
     const ApiPropertyChanges *changes =
         in->properties != NULL ? in->properties : PROTO_NEW(request.memory, ApiPropertyChanges);
-    AUDIT_CHANGE(request, "update_catalog", json_pack("{ss so so sb}", "catalog", in->catalog, "set",
+    AUDIT_CHANGE(request, "update_catalog",
+                 json_pack("{ss so so sb}", "catalog", in->catalog, "set",
                            keys_to_json(PROTO_MAP(request.memory, changes, set)), "remove",
                            json_from_texts(PROTO_TEXTS(changes, remove)), "reseal", in->reseal));
     request_key key;
@@ -330,9 +340,11 @@ static status build_rename(void *context, const state *registry, arena *memory,
     const char *name = text_is_empty(in->catalog) ? DEFAULT_CATALOG : in->catalog;
     registered_catalog found;
     TRY(find_registered_catalog(wanted->request, registry, name, &(rights){0}, &found));
-    REQUIRE(found.entry->id == wanted->owned_id, CATALOG_NOT_FOUND, "Catalog does not exist: %s", name);
+    REQUIRE(found.entry->id == wanted->owned_id, CATALOG_NOT_FOUND, "Catalog does not exist: %s",
+            name);
     TRY(check_plain_name("catalog", in->new_name));
-    TRY(registry_check_free(registry, found.metalake->id, STORED_ENTRY__KIND_CATALOG_NAME, in->new_name));
+    TRY(registry_check_free(registry, found.metalake->id, STORED_ENTRY__KIND_CATALOG_NAME,
+                            in->new_name));
     StoredEntry *entry = entry_revise(memory, author_of(wanted->request), found.entry);
     entry->name = in->new_name;
     record_put(memory, record, entry);
@@ -348,10 +360,12 @@ status catalog_check_rename(core_request request, const ApiRenameCatalogRequest 
 }
 
 status catalog_rename(core_request request, const ApiRenameCatalogRequest *in) {
-    AUDIT_CHANGE(request, "rename_catalog", json_pack("{ss ss}", "catalog", in->catalog, "new_name", in->new_name));
+    AUDIT_CHANGE(request, "rename_catalog",
+                 json_pack("{ss ss}", "catalog", in->catalog, "new_name", in->new_name));
     renaming wanted = {request, in, 0};
     commit_order order = {.build = build_rename, .context = &wanted};
-    TRY(request_key_of(request, in->request_id, (const ProtobufCMessage *[]){&in->base}, 1, &order.key));
+    TRY(request_key_of(request, in->request_id, (const ProtobufCMessage *[]){&in->base}, 1,
+                       &order.key));
     /* A retry finds no catalog of the old name, and is answered by its key. */
     SCOPED(status_release) status began = begin_rename(&wanted);
     TRY(began.reason == REASON_CATALOG_NOT_FOUND ? OK : TAKE(began));
@@ -397,8 +411,9 @@ status catalog_drop(core_request request, const ApiDropCatalogRequest *in) {
     open_catalog catalog;
     TRY(catalog_open(request, in->catalog, &catalog));
     TRY(read_owned(&catalog, &(const state *){NULL}));
-    TRY(journal_commit(catalog.log, request.call,
-                       (commit_order){.build = build_tombstone, .context = &(registry_order){request, in}},
-                       request.memory, &(commit_receipt){0}));
+    TRY(journal_commit(
+        catalog.log, request.call,
+        (commit_order){.build = build_tombstone, .context = &(registry_order){request, in}},
+        request.memory, &(commit_receipt){0}));
     return after_commit(catalog_release_name(request, &catalog.registered));
 }

@@ -29,7 +29,8 @@ static void refresh_registry(void *context, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
     const state *registry = NULL;
     int64_t began_ms = clock_steady_ms();
-    status result = core_read_registry(core_own_request(self, caller, &scratch, ANONYMOUS), &registry);
+    status result =
+        core_read_registry(core_own_request(self, caller, &scratch, ANONYMOUS), &registry);
     if (!failed(result)) {
         journals_prune(self->journals, registry);
     }
@@ -89,7 +90,8 @@ status core_new(cloud_client *cloud, const char *store_url, core_settings settin
                    .journals = all,
                    .derived = derived_files_new()};
     SCOPED(arena_release) arena scratch = {0};
-    core_request request = core_own_request(self, &CALL_WITHIN_MS(START_MS_MAX), &scratch, ANONYMOUS);
+    core_request request =
+        core_own_request(self, &CALL_WITHIN_MS(START_MS_MAX), &scratch, ANONYMOUS);
     TRY(core_bootstrap(request));
     TRY(check_authenticates(request));
     TRY(open_lone_catalog(request));
@@ -127,7 +129,8 @@ static status find_catalog(open_catalog *catalog, int64_t staleness_ms) {
     const state *registry = NULL;
     TRY(journal_read(journals_registry(request.core->journals), request.call, staleness_ms,
                      request.memory, &registry));
-    TRY(find_registered_catalog(request, registry, catalog->name, &catalog->rights, &catalog->registered));
+    TRY(find_registered_catalog(request, registry, catalog->name, &catalog->rights,
+                                &catalog->registered));
     catalog->uuid_text = arena_text(request.memory, uuid_format(catalog->registered.uuid).text);
     catalog->log =
         journals_catalog(request.core->journals, catalog->registered.uuid, request.memory);
@@ -170,8 +173,8 @@ store_access catalog_file_access(const open_catalog *catalog, const state *curre
                           PROTO_MAP(memory, own, properties)};
 }
 
-status request_key_of(core_request request, const char *request_id, const ProtobufCMessage *const *parts, size_t count,
-                      request_key *out) {
+status request_key_of(core_request request, const char *request_id,
+                      const ProtobufCMessage *const *parts, size_t count, request_key *out) {
     *out = (request_key){.present = !text_is_empty(request_id)};
     if (!out->present) {
         return OK;
@@ -184,7 +187,8 @@ status request_key_of(core_request request, const char *request_id, const Protob
     if (is_uuid && !uuid_time_ms(id, &out->made_ms)) {
         out->made_ms = 0;
     }
-    buffer_printf(&bytes, "%s%c%s%c", request.who->name, 0, is_uuid ? uuid_format(id).text : request_id, 0);
+    buffer_printf(&bytes, "%s%c%s%c", request.who->name, 0,
+                  is_uuid ? uuid_format(id).text : request_id, 0);
     crypto_generichash(out->hash, sizeof out->hash, bytes.data, bytes.size, NULL, 0);
     /* The id itself is not stored, so it salts the hash of a request that holds a secret. */
     for (size_t i = 0; i < count; i++) {

@@ -56,8 +56,9 @@ MUST_USE status catalog_read(open_catalog *catalog, read_kind kind, const state 
 store_access catalog_file_access(const open_catalog *catalog, const state *current, arena *memory);
 
 /* An absent key for an empty id. `parts` are the messages that make up the request. */
-MUST_USE status request_key_of(core_request request, const char *request_id, const ProtobufCMessage *const *parts,
-                               size_t count, request_key *out);
+MUST_USE status request_key_of(core_request request, const char *request_id,
+                               const ProtobufCMessage *const *parts, size_t count,
+                               request_key *out);
 
 /* Creates the registry, and the default metalake and catalog, unless that was ever done. */
 MUST_USE status core_bootstrap(core_request request);
@@ -66,7 +67,8 @@ MUST_USE status core_bootstrap(core_request request);
  */
 MUST_USE status catalog_write_root(core_request request, uuid id, uuid incarnation,
                                    const StoredEntry *own_entry);
-StoredEntry *catalog_own_entry(arena *memory, const char *author, const char *comment, properties settings);
+StoredEntry *catalog_own_entry(arena *memory, const char *author, const char *comment,
+                               properties settings);
 StoredEntry *catalog_name_entry(arena *memory, const StoredEntry *metalake, const char *name,
                                 uuid id);
 StoredEntry *metalake_entry(arena *memory, const char *author, const char *name);

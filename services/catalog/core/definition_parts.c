@@ -15,7 +15,8 @@ static text_list names_of(arena *memory, const state *registry, id_list ids) {
     return names;
 }
 
-static ApiMember *describe_member(arena *memory, const state *registry, const StoredMemberEntry *member) {
+static ApiMember *describe_member(arena *memory, const state *registry,
+                                  const StoredMemberEntry *member) {
     ApiMember *shown = PROTO_NEW(memory, ApiMember);
     text_list roles = names_of(memory, registry, PROTO_IDS(member, role_ids));
     text_list groups = names_of(memory, registry, PROTO_IDS(member, group_ids));
@@ -24,7 +25,8 @@ static ApiMember *describe_member(arena *memory, const state *registry, const St
     return shown;
 }
 
-static ApiPolicy *describe_policy(arena *memory, const state *registry, const StoredPolicyEntry *policy) {
+static ApiPolicy *describe_policy(arena *memory, const state *registry,
+                                  const StoredPolicyEntry *policy) {
     ApiPolicy *shown = PROTO_NEW(memory, ApiPolicy);
     shown->disabled = policy->disabled;
     if (policy->rule_case == STORED_POLICY_ENTRY__RULE_TAG_ACCESS) {
@@ -110,8 +112,10 @@ status member_revise(arena *memory, const rights *held, const ApiMember *add,
     StoredMemberEntry **member = is_user ? &entry->user : &entry->group;
     id_list roles = PROTO_IDS(*member, role_ids);
     id_list groups = PROTO_IDS(*member, group_ids);
-    TRY(revise_ids(memory, held, KIND(ROLE), PROTO_TEXTS(add, roles), PROTO_TEXTS(remove, roles), &roles));
-    TRY(revise_ids(memory, held, KIND(GROUP), PROTO_TEXTS(add, groups), PROTO_TEXTS(remove, groups), &groups));
+    TRY(revise_ids(memory, held, KIND(ROLE), PROTO_TEXTS(add, roles), PROTO_TEXTS(remove, roles),
+                   &roles));
+    TRY(revise_ids(memory, held, KIND(GROUP), PROTO_TEXTS(add, groups), PROTO_TEXTS(remove, groups),
+                   &groups));
     *member = PROTO_NEW(memory, StoredMemberEntry);
     (*member)->role_ids = roles.items;
     (*member)->n_role_ids = roles.count;
@@ -135,7 +139,8 @@ static status store_tag_access(arena *memory, const rights *held, const ApiTagAc
     return OK;
 }
 
-static status store_rule(arena *memory, const rights *held, const ApiPolicy *in, StoredPolicyEntry *out) {
+static status store_rule(arena *memory, const rights *held, const ApiPolicy *in,
+                         StoredPolicyEntry *out) {
     switch (in->rule_case) {
     case API_POLICY__RULE_CUSTOM_JSON:
         out->rule_case = STORED_POLICY_ENTRY__RULE_CUSTOM_JSON;
@@ -145,9 +150,11 @@ static status store_rule(arena *memory, const rights *held, const ApiPolicy *in,
     case API_POLICY__RULE_TAG_ACCESS:
         return store_tag_access(memory, held, in->tag_access, out);
     case API_POLICY__RULE_SNAPSHOT_RETENTION:
-        REQUIRE(in->snapshot_retention->max_age_ms > 0 && in->snapshot_retention->min_snapshots >= 0,
+        REQUIRE(in->snapshot_retention->max_age_ms > 0 &&
+                    in->snapshot_retention->min_snapshots >= 0,
                 INVALID_ARGUMENT,
-                "Invalid retention: the age must be positive, and the number of snapshots not negative");
+                "Invalid retention: the age must be positive, and the number of snapshots not "
+                "negative");
         out->rule_case = STORED_POLICY_ENTRY__RULE_RETENTION;
         out->retention = PROTO_NEW(memory, StoredRetentionRule);
         out->retention->max_age_ms = in->snapshot_retention->max_age_ms;
@@ -171,7 +178,8 @@ status policy_revise(arena *memory, const rights *held, const ApiPolicy *in, Sto
         REQUIRE_IN_METALAKE(held, MANAGE_GRANTS);
     }
     const StoredPolicyEntry *old = entry->policy;
-    entry->policy = old == NULL ? PROTO_NEW(memory, StoredPolicyEntry) : PROTO_COPY(memory, entry->policy);
+    entry->policy =
+        old == NULL ? PROTO_NEW(memory, StoredPolicyEntry) : PROTO_COPY(memory, entry->policy);
     entry->policy->disabled = in->disabled;
     TRY(store_rule(memory, held, in, entry->policy));
     /* Attaching each kind asks for other rights. */
@@ -184,10 +192,13 @@ status check_may_remove(const rights *held, const StoredEntry *entry) {
     if (governs_access(entry)) {
         REQUIRE_IN_METALAKE(held, MANAGE_GRANTS);
     }
-    directory_walk walk = directory_children(&held->registry->entries, held->metalake->id, KIND(POLICY), "");
+    directory_walk walk =
+        directory_children(&held->registry->entries, held->metalake->id, KIND(POLICY), "");
     for (const StoredEntry *policy; (policy = directory_next(&walk)) != NULL;) {
-        REQUIRE(!governs_access(policy) || policy->policy->tag_access->tag_id != entry->id, NOT_EMPTY,
-                "Tag %s is in use: a policy limits access by it, and must be dropped first", entry->name);
+        REQUIRE(!governs_access(policy) || policy->policy->tag_access->tag_id != entry->id,
+                NOT_EMPTY,
+                "Tag %s is in use: a policy limits access by it, and must be dropped first",
+                entry->name);
     }
     return OK;
 }

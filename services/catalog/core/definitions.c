@@ -4,7 +4,11 @@
 #include "services/catalog/core/governed.h"
 
 #define KIND(name) STORED_ENTRY__KIND_##name
-#define ROW(name, privilege) {API_OBJECT_TYPE__OBJECT_TYPE_##name, API_DEFINITION__KIND_##name, KIND(name), PRIVILEGE(privilege)}
+#define ROW(name, privilege)                                                          \
+    {                                                                                 \
+        API_OBJECT_TYPE__OBJECT_TYPE_##name, API_DEFINITION__KIND_##name, KIND(name), \
+            PRIVILEGE(privilege)                                                      \
+    }
 
 typedef struct {
     ApiObjectType type;
@@ -14,13 +18,15 @@ typedef struct {
 } definition_row;
 
 static const definition_row rows[] = {
-    ROW(USER, MANAGE_USERS), ROW(GROUP, MANAGE_GROUPS), ROW(ROLE, CREATE_ROLE), ROW(TAG, CREATE_TAG), ROW(POLICY, CREATE_POLICY),
+    ROW(USER, MANAGE_USERS), ROW(GROUP, MANAGE_GROUPS),  ROW(ROLE, CREATE_ROLE),
+    ROW(TAG, CREATE_TAG),    ROW(POLICY, CREATE_POLICY),
 };
 
 /* The row that has any of the values, or else zeros. */
 static definition_row find_row(definition_row wanted) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        if (rows[i].type == wanted.type || rows[i].shown_as == wanted.shown_as || rows[i].kind == wanted.kind) {
+        if (rows[i].type == wanted.type || rows[i].shown_as == wanted.shown_as ||
+            rows[i].kind == wanted.kind) {
             return rows[i];
         }
     }
@@ -53,7 +59,8 @@ status see_definition(const rights *held, StoredEntry__KindCase kind, const char
 
 #define NOT_A_DEFINITION "name a user, a group, a role, a tag or a policy"
 
-status see_named_definition(const rights *held, const ApiObjectName *name, const StoredEntry **out) {
+status see_named_definition(const rights *held, const ApiObjectName *name,
+                            const StoredEntry **out) {
     REQUIRE(name != NULL && name->n_path == 1 && definition_kind(name->type) != KIND(_NOT_SET),
             INVALID_ARGUMENT, NOT_A_DEFINITION);
     return see_definition(held, definition_kind(name->type), name->path[0], out);
@@ -75,7 +82,8 @@ static status require_control(const rights *held, const StoredEntry *entry) {
 static status show(core_request request, const rights *held, const StoredEntry *entry,
                    ApiDefinition **out) {
     *out = definition_describe(request.memory, held->registry, entry);
-    return entry->kind_case == KIND(ROLE) ? collect_grants(request, held, entry->id, (*out)->role) : OK;
+    return entry->kind_case == KIND(ROLE) ? collect_grants(request, held, entry->id, (*out)->role)
+                                          : OK;
 }
 
 /* Whoever has just set it may see it, even with no other right to. */
@@ -91,7 +99,8 @@ static status show_changed(core_request request, const char *metalake, StoredEnt
     return show(request, &held, entry, out);
 }
 
-static status fill_new(arena *memory, const rights *held, const ApiDefinition *in, StoredEntry *entry) {
+static status fill_new(arena *memory, const rights *held, const ApiDefinition *in,
+                       StoredEntry *entry) {
     switch (in->kind_case) {
     case API_DEFINITION__KIND_USER:
         entry->user = PROTO_NEW(memory, StoredMemberEntry);
@@ -111,7 +120,8 @@ static status fill_new(arena *memory, const rights *held, const ApiDefinition *i
     }
 }
 
-static status build_create(void *context, const state *registry, arena *memory, StoredRecord *record) {
+static status build_create(void *context, const state *registry, arena *memory,
+                           StoredRecord *record) {
     const registry_order *order = context;
     const ApiCreateDefinitionRequest *in = order->in;
     const ApiDefinition *wanted = in->definition;
@@ -122,7 +132,8 @@ static status build_create(void *context, const state *registry, arena *memory, 
     TRY(check_name("name", wanted->name));
     TRY(check_plain_properties(PROTO_MAP(memory, wanted, properties)));
     TRY(registry_check_free(registry, held.metalake->id, row.kind, wanted->name));
-    StoredEntry *entry = entry_new(memory, author_of(order->request), held.metalake->id, wanted->name);
+    StoredEntry *entry =
+        entry_new(memory, author_of(order->request), held.metalake->id, wanted->name);
     entry->kind_case = row.kind;
     entry->comment = wanted->comment;
     PROTO_SET_MAP(memory, entry, properties, PROTO_MAP(memory, wanted, properties));
@@ -155,7 +166,8 @@ static status grant_all_or_drop(core_request request, const ApiCreateDefinitionR
     PROTO_PUSH(request.memory, undo.name, path, in->definition->name);
     TRY(status_as(REASON_COMMIT_STATE_UNKNOWN,
                   status_wrap(definition_drop(request, &undo, NULL),
-                              "the role is left with only some of its grants (%s)", granted.message)));
+                              "the role is left with only some of its grants (%s)",
+                              granted.message)));
     return TAKE(granted);
 }
 
@@ -165,9 +177,11 @@ status definition_create(core_request request, const ApiCreateDefinitionRequest 
             INVALID_ARGUMENT, "`definition` must be a user, a group, a role, a tag or a policy");
     AUDIT_CHANGE(request, "create_definition", proto_to_json(&in->base));
     TRY(registry_commit(request, build_create, &in->base, in->request_id));
-    StoredEntry__KindCase kind = find_row((definition_row){.shown_as = in->definition->kind_case}).kind;
+    StoredEntry__KindCase kind =
+        find_row((definition_row){.shown_as = in->definition->kind_case}).kind;
     TRY(kind == KIND(ROLE) ? grant_all_or_drop(request, in) : OK);
-    return after_commit(show_changed(request, in->metalake, kind, in->definition->name, &out->definition));
+    return after_commit(
+        show_changed(request, in->metalake, kind, in->definition->name, &out->definition));
 }
 
 status definition_get(core_request request, const ApiGetDefinitionRequest *in,
@@ -185,7 +199,8 @@ status definition_list(core_request request, const ApiListDefinitionsRequest *in
     StoredEntry__KindCase kind = definition_kind(in->type);
     REQUIRE(kind != KIND(_NOT_SET), INVALID_ARGUMENT, "`type` must " NOT_A_DEFINITION);
     REQUIRE(in->page_size >= 0, INVALID_ARGUMENT, "`page_size` cannot be negative");
-    page_request page = {in->page_size == 0 ? PAGE_SIZE_MAX : MIN(in->page_size, PAGE_SIZE_MAX), in->page_token};
+    page_request page = {in->page_size == 0 ? PAGE_SIZE_MAX : MIN(in->page_size, PAGE_SIZE_MAX),
+                         in->page_token};
     rights held;
     entry_page found;
     TRY(registry_read_rights(request, in->metalake, &held));
@@ -201,7 +216,8 @@ status definition_list(core_request request, const ApiListDefinitionsRequest *in
 static status redescribe(arena *memory, const rights *held, const ApiUpdateDefinitionRequest *in,
                          StoredEntry *entry) {
     if (!text_is_empty(in->new_name) && !text_equal(in->new_name, entry->name)) {
-        REQUIRE(!is_member(entry), INVALID_ARGUMENT, "a user or a group is its name, which cannot change");
+        REQUIRE(!is_member(entry), INVALID_ARGUMENT,
+                "a user or a group is its name, which cannot change");
         TRY(check_name("name", in->new_name));
         TRY(registry_check_free(held->registry, entry->parent_id, entry->kind_case, in->new_name));
         entry->name = in->new_name;
@@ -216,7 +232,8 @@ static status redescribe(arena *memory, const rights *held, const ApiUpdateDefin
     return in->policy == NULL ? OK : policy_revise(memory, held, in->policy, entry);
 }
 
-static status build_update(void *context, const state *registry, arena *memory, StoredRecord *record) {
+static status build_update(void *context, const state *registry, arena *memory,
+                           StoredRecord *record) {
     const registry_order *order = context;
     const ApiUpdateDefinitionRequest *in = order->in;
     rights held;
@@ -225,7 +242,8 @@ static status build_update(void *context, const state *registry, arena *memory, 
     TRY(see_named_definition(&held, in->name, &old));
     StoredEntry *entry = entry_revise(memory, author_of(order->request), old);
     bool gives_roles = in->add != NULL || in->remove != NULL;
-    bool redescribes = in->properties != NULL || in->policy != NULL || !text_is_empty(in->new_name) ||
+    bool redescribes = in->properties != NULL || in->policy != NULL ||
+                       !text_is_empty(in->new_name) ||
                        in->new_comment_case != API_UPDATE_DEFINITION_REQUEST__NEW_COMMENT__NOT_SET;
     if (gives_roles) {
         REQUIRE_IN_METALAKE(&held, MANAGE_GRANTS);
@@ -246,7 +264,8 @@ status definition_update(core_request request, const ApiUpdateDefinitionRequest 
                                      &out->definition));
 }
 
-static status build_drop(void *context, const state *registry, arena *memory, StoredRecord *record) {
+static status build_drop(void *context, const state *registry, arena *memory,
+                         StoredRecord *record) {
     const registry_order *order = context;
     const ApiDropDefinitionRequest *in = order->in;
     rights held;

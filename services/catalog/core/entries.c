@@ -29,7 +29,8 @@ status check_name(const char *what, const char *name) {
 
 status check_principal_name(const char *name) {
     TRY(check_name("principal's name", name));
-    REQUIRE(!text_equal(name, ANONYMOUS), INVALID_ARGUMENT, "no principal can be named `" ANONYMOUS "`");
+    REQUIRE(!text_equal(name, ANONYMOUS), INVALID_ARGUMENT,
+            "no principal can be named `" ANONYMOUS "`");
     return OK;
 }
 
@@ -144,7 +145,8 @@ status find_member(const state *current, StoredEntry__KindCase kind, const ApiId
 }
 
 status see_catalog(const open_catalog *catalog, const state *current) {
-    REQUIRE(rights_see(&catalog->rights, &current->entries, directory_get(&current->entries, CATALOG_ENTRY_ID)),
+    REQUIRE(rights_see(&catalog->rights, &current->entries,
+                       directory_get(&current->entries, CATALOG_ENTRY_ID)),
             CATALOG_NOT_FOUND, "Catalog does not exist: %s", catalog->name);
     return OK;
 }
@@ -188,7 +190,8 @@ static status read_page_token(arena *memory, const char *token, const char **aft
 }
 
 status list_entries(arena *memory, const state *current, uint64_t parent_id,
-                    StoredEntry__KindCase kind, page_request page, entry_filter filter, entry_page *out) {
+                    StoredEntry__KindCase kind, page_request page, entry_filter filter,
+                    entry_page *out) {
     const char *after = NULL;
     TRY(read_page_token(memory, page.token, &after));
     *out = (entry_page){.page.next_token = ""};
@@ -223,7 +226,8 @@ static bool is_seen(const void *context, const StoredEntry *entry) {
 status list_seen(arena *memory, const rights *held, const state *current, const StoredEntry *parent,
                  StoredEntry__KindCase kind, page_request page, entry_page *out) {
     vantage from = {held, standing_of(held, &current->entries, parent)};
-    return list_entries(memory, current, parent->id, kind, page, (entry_filter){is_seen, &from}, out);
+    return list_entries(memory, current, parent->id, kind, page, (entry_filter){is_seen, &from},
+                        out);
 }
 
 StoredEntry *entry_new(arena *memory, const char *author, uint64_t parent_id, const char *name) {

@@ -31,6 +31,3 @@ MUST_USE status administrator_create(core_request request, const char *principal
                                      const char **secret);
 MUST_USE status table_apply_retention(core_request request, const char *catalog,
                                       ApiIdentifier *table);
-
-/* As it is written in a grant: `SELECT_TABLE`. NULL for a number that is none. */
-const char *privilege_name(ApiPrivilege privilege);

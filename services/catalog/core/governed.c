@@ -20,7 +20,8 @@ static status index_schemas(const governed *object, schema_index **indexes, size
     loaded_relation loaded;
     TRY(relation_load_from(&object->catalog, object->current, RELATION_TABLE,
                            identifier_of(memory, path), (reply_needs){.metadata = true}, &loaded));
-    const ApiTableMetadata *table = table_metadata_describe(memory, loaded.table, SNAPSHOTS_REFERENCED);
+    const ApiTableMetadata *table =
+        table_metadata_describe(memory, loaded.table, SNAPSHOTS_REFERENCED);
     *indexes = ARENA_ARRAY(memory, schema_index, table->n_schemas + 1);
     *count = table->n_schemas + 1;
     for (size_t i = 0; i < table->n_schemas; i++) {
@@ -56,7 +57,8 @@ static status find_in_catalog(governed *object) {
     const ApiObjectName *name = object->name;
     text_list path = PROTO_TEXTS(name, path);
     if (name->type == TYPE(CATALOG)) {
-        REQUIRE(path.count == 0, INVALID_ARGUMENT, "a catalog's name goes in `catalog`, not in `path`");
+        REQUIRE(path.count == 0, INVALID_ARGUMENT,
+                "a catalog's name goes in `catalog`, not in `path`");
         object->entry = state_catalog(object->current);
         return OK;
     }
@@ -80,7 +82,8 @@ static void let_manage(rights *held, bool manages) {
 static status open_at(governed *object, const char *catalog, bool manages) {
     core_request request = object->request;
     const char *metalake = object->catalog.rights.metalake->name;
-    TRY(catalog_open(request, arena_printf(request.memory, "%s.%s", metalake, catalog), &object->catalog));
+    TRY(catalog_open(request, arena_printf(request.memory, "%s.%s", metalake, catalog),
+                     &object->catalog));
     let_manage(&object->catalog.rights, manages);
     return catalog_read(&object->catalog, READ_CURRENT, &object->current);
 }
@@ -107,9 +110,11 @@ status governed_find(core_request request, const char *metalake, const ApiObject
     return find_in_catalog(out);
 }
 
-static StoredGovernance *live_rules(arena *memory, const directory *registry, const StoredEntry *entry) {
+static StoredGovernance *live_rules(arena *memory, const directory *registry,
+                                    const StoredEntry *entry) {
     StoredGovernance *rules = PROTO_NEW(memory, StoredGovernance);
-    const StoredGovernance *old = entry->governance == NULL ? rules : PROTO_COPY(memory, entry->governance);
+    const StoredGovernance *old =
+        entry->governance == NULL ? rules : PROTO_COPY(memory, entry->governance);
     rules->owner = old->owner;
     rules->owner_is_group = old->owner_is_group;
     /* An id past the registry's last is of something newer than this copy of it. */
@@ -146,7 +151,8 @@ static status build_edit(void *context, const state *current, arena *memory, Sto
     StoredGovernance *rules = live_rules(memory, &held->registry->entries, object.entry);
     TRY(job->edit(&object, job->context, memory, rules));
     const StoredGovernance *old = object.entry->governance;
-    if (!proto_equal(&rules->base, old != NULL ? &old->base : &PROTO_NEW(memory, StoredGovernance)->base)) {
+    if (!proto_equal(&rules->base,
+                     old != NULL ? &old->base : &PROTO_NEW(memory, StoredGovernance)->base)) {
         StoredEntry *entry = entry_revise(memory, author_of(object.request), object.entry);
         entry->governance = rules;
         record_put(memory, record, entry);
@@ -156,10 +162,12 @@ static status build_edit(void *context, const state *current, arena *memory, Sto
 
 status governed_edit(governed *object, governed_editor edit, const void *context) {
     core_request request = object->request;
-    journal *log = object->catalog.log != NULL ? object->catalog.log : journals_registry(request.core->journals);
-    return journal_commit(log, request.call,
-                          (commit_order){.build = build_edit, .context = &(editing){object, edit, context}},
-                          request.memory, &(commit_receipt){0});
+    journal *log = object->catalog.log != NULL ? object->catalog.log
+                                               : journals_registry(request.core->journals);
+    return journal_commit(
+        log, request.call,
+        (commit_order){.build = build_edit, .context = &(editing){object, edit, context}},
+        request.memory, &(commit_receipt){0});
 }
 
 static status walk_root(governed object, governed_visitor visit, void *context) {
@@ -169,7 +177,8 @@ static status walk_root(governed object, governed_visitor visit, void *context) 
         object.entry = at.value;
         bool is_ours = object.catalog.log != NULL || object.entry->id == held->metalake->id ||
                        object.entry->parent_id == held->metalake->id;
-        if (is_ours && object.entry->governance != NULL && standing_of(held, entries, object.entry).sees) {
+        if (is_ours && object.entry->governance != NULL &&
+            standing_of(held, entries, object.entry).sees) {
             TRY(visit(&object, context));
         }
     }

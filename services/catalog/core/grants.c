@@ -7,10 +7,12 @@ static status require_may_grant(const governed *object) {
     return held->sees_all ? OK : require_ownership(held, &object->current->entries, object->entry);
 }
 
-static status bits_of(const governed *object, const ApiPrivilege *privileges, size_t count, uint64_t *out) {
+static status bits_of(const governed *object, const ApiPrivilege *privileges, size_t count,
+                      uint64_t *out) {
     *out = 0;
     for (size_t i = 0; i < count; i++) {
-        REQUIRE(privilege_name(privileges[i]) != NULL, INVALID_ARGUMENT, "%d is no privilege", privileges[i]);
+        REQUIRE(privilege_name(privileges[i]) != NULL, INVALID_ARGUMENT, "%d is no privilege",
+                privileges[i]);
         REQUIRE(object->column == 0 && privilege_applies(privileges[i], object->entry->kind_case),
                 INVALID_ARGUMENT, "%s cannot be granted on a %s", privilege_name(privileges[i]),
                 object->column != 0 ? "Column" : kind_title(object->entry->kind_case));
@@ -94,7 +96,8 @@ static status edit_owner(const governed *object, const void *context, UNUSED are
     const rights *held = &object->catalog.rights;
     StoredEntry__KindCase kind = object->entry->kind_case;
     TRY(require_ownership(held, &object->current->entries, object->entry));
-    REQUIRE(object->column == 0 && kind != STORED_ENTRY__KIND_USER && kind != STORED_ENTRY__KIND_GROUP,
+    REQUIRE(object->column == 0 && kind != STORED_ENTRY__KIND_USER &&
+                kind != STORED_ENTRY__KIND_GROUP,
             INVALID_ARGUMENT, "a column, a user or a group has no owner");
     TRY(find_definition(held, owner->is_group ? STORED_ENTRY__KIND_GROUP : STORED_ENTRY__KIND_USER,
                         owner->name, &(const StoredEntry *){NULL}));
@@ -103,7 +106,8 @@ static status edit_owner(const governed *object, const void *context, UNUSED are
     return OK;
 }
 
-status owner_set(core_request request, const ApiSetOwnerRequest *in, UNUSED ApiSetOwnerResponse *out) {
+status owner_set(core_request request, const ApiSetOwnerRequest *in,
+                 UNUSED ApiSetOwnerResponse *out) {
     AUDIT_CHANGE(request, "set_owner", proto_to_json(&in->base));
     REQUIRE(in->owner != NULL, INVALID_ARGUMENT, "`owner` is missing");
     governed object;

@@ -134,8 +134,8 @@ status read_metadata(const store_access *access, arena *memory, relation_kind ki
 status find_storage_access(core_request request, const store_access *access, text_list locations,
                            reply_needs needs, storage_access *out) {
     arena *memory = request.memory;
-    *out = (storage_access){.scope = {access->catalog_uuid, access->catalog_properties, request.who->name,
-                                      locations, !needs.read_only}};
+    *out = (storage_access){.scope = {access->catalog_uuid, access->catalog_properties,
+                                      request.who->name, locations, !needs.read_only}};
     if (locations.count == 0) {
         return OK;
     }

@@ -34,5 +34,5 @@ MUST_USE status read_metadata_file(const store_access *access, arena *memory, re
                                    const char *url, loaded_relation *out);
 
 /* Calls the vendor only if a credential is needed. */
-MUST_USE status find_storage_access(core_request request, const store_access *access, text_list locations,
-                                    reply_needs needs, storage_access *out);
+MUST_USE status find_storage_access(core_request request, const store_access *access,
+                                    text_list locations, reply_needs needs, storage_access *out);

@@ -103,7 +103,8 @@ static status build_update(void *context, const state *registry, arena *memory,
 
 status metalake_update(core_request request, const ApiUpdateMetalakeRequest *in,
                        ApiMetalake **out) {
-    AUDIT_CHANGE(request, "update_metalake", json_pack("{ss ss}", "metalake", in->metalake, "new_name", in->new_name));
+    AUDIT_CHANGE(request, "update_metalake",
+                 json_pack("{ss ss}", "metalake", in->metalake, "new_name", in->new_name));
     TRY(registry_commit(request, build_update, &in->base, in->request_id));
     return after_commit(
         metalake_get(request, text_is_empty(in->new_name) ? in->metalake : in->new_name, out));

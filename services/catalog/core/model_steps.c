@@ -85,8 +85,8 @@ status step_create_model_version(const step_run *run) {
     TRY(find_member(run->current, STORED_ENTRY__KIND_MODEL, in->model, &model));
     int32_t number = model->model->next_version;
     REQUIRE(number < INT32_MAX, LIMIT_EXCEEDED, "the model has run out of version numbers");
-    StoredEntry *entry =
-        entry_new(run->memory, step_author(run), model->id, arena_printf(run->memory, "%" PRId32, number));
+    StoredEntry *entry = entry_new(run->memory, step_author(run), model->id,
+                                   arena_printf(run->memory, "%" PRId32, number));
     entry->comment = in->comment;
     entry->kind_case = STORED_ENTRY__KIND_MODEL_VERSION;
     entry->model_version = PROTO_NEW(run->memory, StoredModelVersionEntry);

@@ -51,7 +51,8 @@ static status check_external(const open_catalog *catalog, const state *current, 
     TRY(status_wrap(require_privilege(&catalog->rights, &current->entries, state_catalog(current),
                                       PRIVILEGE(USE_EXTERNAL_LOCATION)),
                     "`%s` is outside the warehouse", url));
-    TRY(check_outside_other_warehouses(self, catalog->rights.registry, catalog->registered.uuid, url));
+    TRY(check_outside_other_warehouses(self, catalog->rights.registry, catalog->registered.uuid,
+                                       url));
     return check_file_root(self, url);
 }
 

@@ -39,7 +39,8 @@ status namespace_list(core_request request, const char *catalog, text_list paren
         TRY(see_namespace(&opened, current, parent, &holder));
     }
     entry_page found;
-    TRY(list_seen(memory, &opened.rights, current, holder, STORED_ENTRY__KIND_NAMESPACE, page, &found));
+    TRY(list_seen(memory, &opened.rights, current, holder, STORED_ENTRY__KIND_NAMESPACE, page,
+                  &found));
     for (size_t i = 0; i < found.page.names.count; i++) {
         const StoredEntry *entry = found.entries[i];
         PROTO_PUSH(
@@ -73,7 +74,8 @@ status relation_check_exists(core_request request, const char *catalog, relation
     const state *current = NULL;
     open_catalog opened;
     TRY(open_and_read(request, catalog, &opened, &current));
-    return see_member(&opened, current, relation_entry_kind(kind), name, &(const StoredEntry *){NULL});
+    return see_member(&opened, current, relation_entry_kind(kind), name,
+                      &(const StoredEntry *){NULL});
 }
 
 static status check_list_kinds(const open_catalog *catalog, const state *current,
@@ -103,7 +105,9 @@ status relation_load_from(const open_catalog *catalog, const state *current, rel
     arena *memory = catalog->request.memory;
     const StoredEntry *entry = NULL;
     TRY(see_member(catalog, current, relation_entry_kind(kind), name, &entry));
-    needs.read_only = needs.read_only || !standing_may_write(standing_of(&catalog->rights, &current->entries, entry), entry);
+    needs.read_only =
+        needs.read_only ||
+        !standing_may_write(standing_of(&catalog->rights, &current->entries, entry), entry);
     const relation *version = state_relation(current, entry->id);
     store_access access = catalog_file_access(catalog, current, memory);
     loaded_relation loaded = {.name = name,

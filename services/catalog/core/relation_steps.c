@@ -61,7 +61,8 @@ status step_put_relation(const step_run *run, relation_kind kind, const ApiIdent
         record_entry(run, kind, entry_new(run->memory, step_author(run), namespace->id, name->name),
                      planned->locations);
     } else if (planned->version != NULL && !is_at(entry, planned->locations)) {
-        record_entry(run, kind, entry_revise(run->memory, step_author(run), entry), planned->locations);
+        record_entry(run, kind, entry_revise(run->memory, step_author(run), entry),
+                     planned->locations);
     } else {
         run->step->entry_id = entry->id;
     }

@@ -11,8 +11,8 @@ struct requester {
     peer from;
     const char *operation;
 
-    const char *name; /* NULL until it is proven. */
-    text_list groups; /* As its token lists them. */
+    const char *name;  /* NULL until it is proven. */
+    text_list groups;  /* As its token lists them. */
     bool is_unlimited; /* An administrator, Growler itself, or anyone without authentication. */
 
     json_t *changes; /* Both are arrays, or NULL. */

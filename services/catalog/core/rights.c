@@ -64,12 +64,6 @@ bool id_list_has(id_list all, uint64_t id) {
     return false;
 }
 
-const char *privilege_name(ApiPrivilege privilege) {
-    const ProtobufCEnumValue *known =
-        protobuf_c_enum_descriptor_get_value(&api_privilege__descriptor, (int)privilege);
-    return known == NULL || known->value == 0 ? NULL : known->name + strlen("PRIVILEGE_");
-}
-
 bool privilege_applies(ApiPrivilege privilege, StoredEntry__KindCase kind) {
     return privilege < COUNT_OF(grantable_on) && (grantable_on[privilege] >> kind & 1);
 }
@@ -103,7 +97,8 @@ static standing with_own_rules(const rights *held, standing next, const StoredEn
         }
     }
     for (size_t i = 0; rules != NULL && i < rules->n_attachments; i++) {
-        next.sees = next.sees && !id_list_has(held->barred_tags, rules->attachments[i]->definition_id);
+        next.sees =
+            next.sees && !id_list_has(held->barred_tags, rules->attachments[i]->definition_id);
     }
     return next;
 }
@@ -162,8 +157,9 @@ status require_privilege(const rights *held, const directory *entries, const Sto
 status require_ownership(const rights *held, const directory *entries, const StoredEntry *entry) {
     SCOPED(arena_release) arena scratch = {0};
     standing towards = standing_of(held, entries, entry);
-    REQUIRE(towards.sees && towards.owns, PERMISSION_DENIED, "%s does not own %s, or anything above it",
-            held->who->name, describe(&scratch, entries, entry));
+    REQUIRE(towards.sees && towards.owns, PERMISSION_DENIED,
+            "%s does not own %s, or anything above it", held->who->name,
+            describe(&scratch, entries, entry));
     return OK;
 }
 
@@ -221,7 +217,8 @@ status rights_in(core_request request, const state *registry, const char *metala
     const directory *all = &registry->entries;
     join(request.memory, directory_find(all, out->metalake->id, GROUP_USERS, who->name), out);
     for (size_t i = 0; i < who->groups.count; i++) {
-        join(request.memory, directory_find(all, out->metalake->id, GROUP_GROUPS, who->groups.items[i]), out);
+        join(request.memory,
+             directory_find(all, out->metalake->id, GROUP_GROUPS, who->groups.items[i]), out);
     }
     who->met_hidden = who->met_hidden || !out->at_metalake.sees;
     REQUIRE(out->at_metalake.sees, METALAKE_NOT_FOUND, "Metalake does not exist: %s",

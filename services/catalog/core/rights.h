@@ -1,6 +1,7 @@
 /* What a requester may do: the one check behind every front end. No I/O here. */
 #pragma once
 
+#include "lib/naming/naming.h"
 #include "lib/state/state.h"
 #include "services/catalog/core/governance.h"
 #include "services/catalog/core/requester.h"

@@ -7,8 +7,8 @@
 #include "services/catalog/core/placement.h"
 #include "services/catalog/core/reads.h"
 
-static status find_object(const open_catalog *catalog, const state *current, const ApiGetStorageAccessRequest *in,
-                          const StoredEntry **out) {
+static status find_object(const open_catalog *catalog, const state *current,
+                          const ApiGetStorageAccessRequest *in, const StoredEntry **out) {
     switch (in->object_case) {
     case API_GET_STORAGE_ACCESS_REQUEST__OBJECT_TABLE:
         return see_member(catalog, current, STORED_ENTRY__KIND_TABLE, in->table, out);
@@ -46,7 +46,8 @@ status object_scope(core_request request, const ApiGetStorageAccessRequest *in,
     TRY(open_and_read(request, in->catalog, &catalog, &current));
     TRY(find_object(&catalog, current, in, &entry));
     store_access access = catalog_file_access(&catalog, current, request.memory);
-    bool may_write = standing_may_write(standing_of(&catalog.rights, &current->entries, entry), entry);
+    bool may_write =
+        standing_may_write(standing_of(&catalog.rights, &current->entries, entry), entry);
     *out = (vending_scope){access.catalog_uuid, access.catalog_properties, request.who->name,
                            entry_locations(request.memory, entry), may_write && !in->read_only};
     return text_is_empty(in->location_name)

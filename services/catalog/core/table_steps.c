@@ -206,7 +206,8 @@ status step_register_table(const step_run *run) {
 
 static status read_list(void *context, arena *memory, const char *path, slice *avro) {
     const step_run *run = context;
-    const StoredEntry *entry = lookup_relation(run->current, run->step->change->update_table->table);
+    const StoredEntry *entry =
+        lookup_relation(run->current, run->step->change->update_table->table);
     TRY(check_readable(run->catalog, run->current, entry, path));
     TRY(step_may_block(run));
     return store_read_file(&run->access, path, METADATA_FILE_BYTES_MAX, memory, avro);

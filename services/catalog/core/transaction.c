@@ -211,7 +211,8 @@ static status attempt(transaction *self, commit_receipt *receipt) {
     SCOPED(arena_release) arena turn = {0};
     /* Or a stranger's refusal would be stored with its key, and so cost a write. */
     SCOPED(status_release)
-    status seen = see_catalog(&self->catalog, &journal_peek(self->catalog.log, &turn)->contents.state);
+    status seen =
+        see_catalog(&self->catalog, &journal_peek(self->catalog.log, &turn)->contents.state);
     TRY(failed(seen) ? catalog_read(&self->catalog, READ_CURRENT, &(const state *){NULL}) : OK);
     TRY(take_turn(self, &journal_peek(self->catalog.log, &turn)->contents.state, &turn));
     if (!rehearse(self, journal_peek(self->catalog.log, request.memory))) {
@@ -286,8 +287,8 @@ static status begin(core_request request, const char *catalog, ApiChange *const 
         self->steps[i].change = changes[i];
         audit_commit(request, catalog, changes[i], self->options.request_id);
     }
-    TRY(request_key_of(request, self->options.request_id, (const ProtobufCMessage *const *)changes, count,
-                       &self->key));
+    TRY(request_key_of(request, self->options.request_id, (const ProtobufCMessage *const *)changes,
+                       count, &self->key));
     return catalog_open(request, catalog, &self->catalog);
 }
 

@@ -47,7 +47,8 @@ typedef struct {
     const char *url;
 } claim;
 
-static status build_claim(void *context, const state *registry, arena *memory, StoredRecord *record) {
+static status build_claim(void *context, const state *registry, arena *memory,
+                          StoredRecord *record) {
     const claim *wanted = context;
     const open_catalog *catalog = wanted->catalog;
     const StoredEntry *old = directory_get(&registry->entries, catalog->registered.entry->id);
@@ -56,12 +57,14 @@ static status build_claim(void *context, const state *registry, arena *memory, S
     if (text_list_has(held, wanted->url)) {
         return OK;
     }
-    TRY(check_outside_other_warehouses(catalog->request.core, registry, catalog->registered.uuid, wanted->url));
+    TRY(check_outside_other_warehouses(catalog->request.core, registry, catalog->registered.uuid,
+                                       wanted->url));
     StoredEntry *entry = entry_revise(memory, author_of(catalog->request), old);
     entry->catalog_name = PROTO_NEW(memory, StoredCatalogNameEntry);
     entry->catalog_name->uuid = old->catalog_name->uuid;
     for (size_t i = 0; i <= held.count; i++) {
-        PROTO_PUSH(memory, entry->catalog_name, warehouses, i < held.count ? held.items[i] : wanted->url);
+        PROTO_PUSH(memory, entry->catalog_name, warehouses,
+                   i < held.count ? held.items[i] : wanted->url);
     }
     record_put(memory, record, entry);
     return OK;

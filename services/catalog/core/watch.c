@@ -9,7 +9,8 @@ static bool saw(const rights *held, const directory *entries, uint64_t id) {
 
 /* An object shows if the grants of its time allowed that and, if it still exists, today's do too.
  * NULL if none is left. */
-static ApiEvent *as_seen(arena *memory, const rights *held, const event *told, const directory *now) {
+static ApiEvent *as_seen(arena *memory, const rights *held, const event *told,
+                         const directory *now) {
     if (held->is_unlimited) {
         return (ApiEvent *)told->shown;
     }
@@ -63,7 +64,8 @@ static status renew_rights(const open_catalog *catalog, arena *memory, rights *o
     const state *registry = NULL;
     TRY(core_authenticate(request));
     TRY(core_recent_registry(request, &registry));
-    const StoredEntry *metalake = directory_get(&registry->entries, catalog->registered.metalake->id);
+    const StoredEntry *metalake =
+        directory_get(&registry->entries, catalog->registered.metalake->id);
     *out = (rights){.is_unlimited = true, .at_metalake.sees = true, .who = request.who};
     REQUIRE(metalake != NULL || request.who->is_unlimited, CATALOG_NOT_FOUND,
             "Catalog does not exist: %s", catalog->name);

@@ -14,6 +14,7 @@ cc_library(
         "//lib/http:uri",
         "//lib/iceberg",
         "//lib/json",
+        "//lib/naming",
         "//lib/service:flags",
         "//services/catalog/core",
     ],

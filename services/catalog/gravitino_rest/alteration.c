@@ -74,6 +74,11 @@ static status update_aliases(reader *self, const json_t *update) {
     return edit_aliases(self, update, "aliasesToAdd", "");
 }
 
+static status update_content(reader *self, const json_t *update) {
+    self->out->content_update = update;
+    return OK;
+}
+
 static const struct {
     const char *type;
     alterable needs;
@@ -88,6 +93,7 @@ static const struct {
     {"addUri", ALTERS_VERSION, add_uri},
     {"removeUri", ALTERS_VERSION, remove_uri},
     {"updateAliases", ALTERS_VERSION, update_aliases},
+    {"updateContent", ALTERS_CONTENT, update_content},
 };
 
 static status read_update(reader *self, alterable also, const json_t *update) {
@@ -95,7 +101,7 @@ static status read_update(reader *self, alterable also, const json_t *update) {
     TRY(json_required_text(update, "@type", &type));
     text_list known = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (kinds[i].needs != ALTERS_DESCRIPTION && kinds[i].needs != also) {
+        if ((kinds[i].needs & ~also) != 0) {
             continue;
         }
         if (text_equal(kinds[i].type, type)) {

@@ -5,7 +5,8 @@
 #include "services/catalog/gravitino_rest/exchange.h"
 
 /* Every object can have its comment and its properties changed. */
-typedef enum { ALTERS_DESCRIPTION, ALTERS_NAME, ALTERS_VERSION } alterable;
+typedef unsigned alterable;
+enum { ALTERS_DESCRIPTION = 0, ALTERS_NAME = 1, ALTERS_VERSION = 2, ALTERS_CONTENT = 4 };
 
 typedef struct {
     const char *new_name; /* "" keeps it. */
@@ -14,6 +15,7 @@ typedef struct {
     ApiPropertyChanges *uris;
     text_list added_aliases;
     text_list removed_aliases;
+    const json_t *content_update; /* A policy's, or NULL. */
 } alteration;
 
 MUST_USE status read_alteration(const gravitino *self, alterable also, alteration *out);

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "services/catalog/gravitino_rest/handlers.h"
+#include "services/catalog/gravitino_rest/objects.h"
 
 static const struct {
     const char *provider;
@@ -84,17 +85,19 @@ status gravitino_version_credentials(gravitino *self) {
 }
 
 status gravitino_object_credentials(gravitino *self) {
-    const char *type = self->object_type;
-    if (text_equal_ignoring_case(type, "catalog")) {
+    ApiObjectName *name = NULL;
+    TRY(path_object(self, &name));
+    self->catalog = arena_printf(self->memory, "%s.%s", self->metalake, name->catalog);
+    if (name->type == API_OBJECT_TYPE__OBJECT_TYPE_CATALOG && !text_is_empty(name->catalog)) {
         /* A credential is always for one object's files. */
         reply_with(self, "credentials", json_array());
         return catalog_get(self->core, self->catalog, &(ApiCatalog *){NULL});
     }
-    bool is_fileset = text_equal_ignoring_case(type, "fileset");
-    REQUIRE(is_fileset || text_equal_ignoring_case(type, "table"), INVALID_ARGUMENT,
+    bool is_fileset = name->type == API_OBJECT_TYPE__OBJECT_TYPE_FILESET;
+    REQUIRE(is_fileset || name->type == API_OBJECT_TYPE__OBJECT_TYPE_TABLE, INVALID_ARGUMENT,
             "Under `objects/`, a `catalog`, a `fileset` or a `table` has credentials, not a `%s`",
-            type);
-    REQUIRE(!text_is_empty(self->name->name), INVALID_ARGUMENT,
-            "The full name of a %s is CATALOG.SCHEMA.NAME", type);
+            self->object_type);
+    self->name->name = name->path[--name->n_path];
+    PROTO_SET_TEXTS(self->name, namespace_, PROTO_TEXTS(name, path));
     return is_fileset ? gravitino_fileset_credentials(self) : gravitino_table_credentials(self);
 }

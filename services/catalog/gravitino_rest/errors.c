@@ -17,6 +17,8 @@ static gravitino_error error_for(reason why) {
         [REASON_FILESET_NOT_FOUND] = {404, 1003, "NoSuchFilesetException", NULL},
         [REASON_MODEL_NOT_FOUND] = {404, 1003, "NoSuchModelException", NULL},
         [REASON_MODEL_VERSION_NOT_FOUND] = {404, 1003, "NoSuchModelVersionException", NULL},
+        [REASON_COLUMN_NOT_FOUND] = {404, 1003, "NoSuchMetadataObjectException", NULL},
+        [REASON_DEFINITION_NOT_FOUND] = {404, 1003, "NoSuch", "Exception"},
     };
     if (why < COUNT_OF(missing) && missing[why].code != 0) {
         return missing[why];
@@ -52,6 +54,10 @@ void gravitino_render_failure(const http_server_request *request, const char *su
     gravitino_error error = error_for(why.reason);
     if (why.reason == REASON_ALREADY_EXISTS && text_equal(subject, "ModelVersion")) {
         error.after_subject = "AliasesAlreadyExistException";
+    }
+    /* One route may name several kinds, and the message begins with the one that is missing. */
+    if (why.reason == REASON_DEFINITION_NOT_FOUND) {
+        subject = arena_printf(memory, "%.*s", (int)strcspn(why.message, " "), why.message);
     }
     const char *type = error.after_subject == NULL ? error.type
                                                    : arena_printf(memory, "%s%s%s", error.type,

@@ -36,8 +36,8 @@ static json_t *instant_to_json(int64_t wall_ms) {
 json_t *object_to_json(const char *name, const char *comment, properties all,
                        const ApiAudit *audit) {
     return json_pack("{ss* ss? so s{ss so ss so}}", "name", name, "comment",
-                     text_is_empty(comment) ? NULL : comment, "properties", json_from_properties(all),
-                     "audit", "creator", audit->creator, "createTime",
+                     text_is_empty(comment) ? NULL : comment, "properties",
+                     json_from_properties(all), "audit", "creator", audit->creator, "createTime",
                      instant_to_json(audit->create_time_ms), "lastModifier", audit->updater,
                      "lastModifiedTime", instant_to_json(audit->update_time_ms));
 }

@@ -3,18 +3,17 @@
 
 #include "lib/http/server.h"
 #include "lib/json/json.h"
+#include "lib/naming/naming.h"
 #include "lib/proto/proto.h"
 #include "services/catalog/core/api.h"
-
-/* Joins the levels of a nested schema's name. */
-#define SCHEMA_SEPARATOR ":"
 
 typedef struct {
     core_request core;
     arena *memory;
     const http_server_request *request;
     const char *request_id; /* "" for none. */
-    const char *subject;    /* What the route acts on, as Gravitino's exceptions name it. */
+    const char *route;
+    const char *subject; /* What the route acts on, as Gravitino's exceptions name it. */
 
     /* From the path, as far as the route has them. */
     const char *metalake;
@@ -22,7 +21,8 @@ typedef struct {
     const char *catalog; /* `METALAKE.CATALOG` */
     ApiIdentifier *name;
     const char *version;     /* A model version's number or alias. */
-    const char *object_type; /* Under `objects/`. */
+    const char *object_type; /* These two name any object. */
+    const char *full_name;
 
     json_t *body;  /* Parsed for the methods that take one. */
     json_t *reply; /* An object. */

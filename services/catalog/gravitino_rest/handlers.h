@@ -48,3 +48,20 @@ MUST_USE status gravitino_table_credentials(gravitino *self);
 MUST_USE status gravitino_fileset_credentials(gravitino *self);
 MUST_USE status gravitino_version_credentials(gravitino *self);
 MUST_USE status gravitino_object_credentials(gravitino *self);
+
+MUST_USE status gravitino_list_definitions(gravitino *self);
+MUST_USE status gravitino_create_definition(gravitino *self);
+MUST_USE status gravitino_load_definition(gravitino *self);
+MUST_USE status gravitino_alter_definition(gravitino *self);
+MUST_USE status gravitino_drop_definition(gravitino *self);
+MUST_USE status gravitino_enable_policy(gravitino *self);
+MUST_USE status gravitino_give_roles(gravitino *self);
+MUST_USE status gravitino_give_privileges(gravitino *self);
+
+MUST_USE status gravitino_load_owner(gravitino *self);
+MUST_USE status gravitino_set_owner(gravitino *self);
+MUST_USE status gravitino_list_object_roles(gravitino *self);
+MUST_USE status gravitino_list_attached(gravitino *self);
+MUST_USE status gravitino_load_attached(gravitino *self);
+MUST_USE status gravitino_attach(gravitino *self);
+MUST_USE status gravitino_find_objects(gravitino *self);

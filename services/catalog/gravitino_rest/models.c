@@ -50,10 +50,11 @@ status gravitino_drop_model(gravitino *self) {
 static json_t *version_to_json(const gravitino *self, const ApiModelVersion *version) {
     properties uris = PROTO_MAP(self->memory, version, uris);
     json_t *shown = OBJECT_TO_JSON(self, NULL, version);
-    json_object_update_new(shown, json_pack("{si so ss? so}", "version", version->version,
-                                            "aliases", json_from_texts(PROTO_TEXTS(version, aliases)),
-                                            "uri", properties_get(uris, UNNAMED_LOCATION), "uris",
-                                            json_from_properties(uris)));
+    json_object_update_new(shown,
+                           json_pack("{si so ss? so}", "version", version->version, "aliases",
+                                     json_from_texts(PROTO_TEXTS(version, aliases)), "uri",
+                                     properties_get(uris, UNNAMED_LOCATION), "uris",
+                                     json_from_properties(uris)));
     return shown;
 }
 

@@ -15,6 +15,8 @@ typedef struct {
     const char *subject;
 } route;
 
+static status show_routes(gravitino *self);
+
 static status show_version(gravitino *self) {
     /* Clients require the last two. A build records neither, so that it is reproducible. */
     reply_with(self, "version",
@@ -26,6 +28,7 @@ static status show_version(gravitino *self) {
 #define METALAKE "metalakes/{metalake}"
 #define CATALOG METALAKE "/catalogs/{catalog}"
 #define SCHEMA CATALOG "/schemas/{schema}"
+#define OBJECT METALAKE "/objects/{type}/{fullName}"
 #define MODEL SCHEMA "/models/{name}"
 
 /* clang-format off */
@@ -43,10 +46,29 @@ static status show_version(gravitino *self) {
     {"GET", path "/uri", gravitino_locate_version, ""},              \
     {"GET", path "/credentials", gravitino_version_credentials, ""}, \
     MEMBER_ROUTES(path, version, "ModelVersion")
+
+#define DEFINITION_ROUTES(plural, subject)                                     \
+    {"GET", METALAKE "/" plural, gravitino_list_definitions, subject},         \
+    {"POST", METALAKE "/" plural, gravitino_create_definition, subject},       \
+    {"GET", METALAKE "/" plural "/{name}", gravitino_load_definition, subject}, \
+    {"DELETE", METALAKE "/" plural "/{name}", gravitino_drop_definition, subject}
+
+#define PERMISSION_ROUTES(path, handler, subject)                     \
+    {"PUT", METALAKE "/permissions/" path "/grant", handler, subject}, \
+    {"PUT", METALAKE "/permissions/" path "/revoke", handler, subject}
+
+#define ATTACHMENT_ROUTES(plural, subject)                                          \
+    DEFINITION_ROUTES(plural, subject),                                             \
+    {"PUT", METALAKE "/" plural "/{name}", gravitino_alter_definition, subject},    \
+    {"GET", METALAKE "/" plural "/{name}/objects", gravitino_find_objects, subject}, \
+    {"GET", OBJECT "/" plural, gravitino_list_attached, subject},                   \
+    {"POST", OBJECT "/" plural, gravitino_attach, subject},                         \
+    {"GET", OBJECT "/" plural "/{name}", gravitino_load_attached, subject}
 /* clang-format on */
 
 static const route routes[] = {
     {"GET", "version", show_version, ""},
+    {"GET", "routes", show_routes, ""},
     COLLECTION_ROUTES("metalakes", "{metalake}", metalake, "Metalake"),
     {"PATCH", METALAKE, gravitino_set_in_use, ""},
     COLLECTION_ROUTES(METALAKE "/catalogs", "{catalog}", catalog, "Catalog"),
@@ -67,35 +89,45 @@ static const route routes[] = {
     VERSION_ROUTES(MODEL "/versions/{version}"),
     VERSION_ROUTES(MODEL "/aliases/{version}"),
 
-    {"GET", METALAKE "/objects/{type}/{fullName}/credentials", gravitino_object_credentials, ""},
+    {"GET", OBJECT "/credentials", gravitino_object_credentials, ""},
+
+    DEFINITION_ROUTES("users", "User"),
+    DEFINITION_ROUTES("groups", "Group"),
+    DEFINITION_ROUTES("roles", "Role"),
+    PERMISSION_ROUTES("users/{name}", gravitino_give_roles, "User"),
+    PERMISSION_ROUTES("groups/{name}", gravitino_give_roles, "Group"),
+    PERMISSION_ROUTES("roles/{name}/{type}/{fullName}", gravitino_give_privileges, "Role"),
+    {"GET", OBJECT "/roles", gravitino_list_object_roles, ""},
+    {"GET", METALAKE "/owners/{type}/{fullName}", gravitino_load_owner, ""},
+    {"PUT", METALAKE "/owners/{type}/{fullName}", gravitino_set_owner, ""},
+    ATTACHMENT_ROUTES("tags", "Tag"),
+    ATTACHMENT_ROUTES("policies", "Policy"),
+    {"PATCH", METALAKE "/policies/{name}", gravitino_enable_policy, "Policy"},
 };
 
-/* `CATALOG`, `CATALOG.SCHEMA` or `CATALOG.SCHEMA.NAME`. */
-static status split_full_name(gravitino *self, const char *full_name, const char **schema) {
-    text_list parts = text_split(self->memory, full_name, '.');
-    REQUIRE(parts.count <= 3, INVALID_ARGUMENT,
-            "`%s` has more than three parts: reach a name with a dot in it under `catalogs/`",
-            full_name);
-    const char **names[] = {&self->catalog_name, schema, &self->name->name};
-    for (size_t i = 0; i < parts.count; i++) {
-        REQUIRE(!text_is_empty(parts.items[i]), INVALID_ARGUMENT, "`%s` has an empty part",
-                full_name);
-        *names[i] = parts.items[i];
+static status show_routes(gravitino *self) {
+    json_t *all = json_array();
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        json_array_append_new(
+            all, json_sprintf("%s " GRAVITINO_ROOT_PATH "%s", routes[i].method, routes[i].path));
     }
+    reply_with(self, "routes", all);
     return OK;
 }
 
 static status read_names(gravitino *self, const route *found, text_list segments) {
     const char *schema = "";
-    const char *full_name = "";
     const struct {
         const char *placeholder;
         const char **value;
     } names[] = {
-        {"{metalake}", &self->metalake}, {"{catalog}", &self->catalog_name},
-        {"{schema}", &schema},           {"{name}", &self->name->name},
-        {"{version}", &self->version},   {"{type}", &self->object_type},
-        {"{fullName}", &full_name},
+        {"{metalake}", &self->metalake},
+        {"{catalog}", &self->catalog_name},
+        {"{schema}", &schema},
+        {"{name}", &self->name->name},
+        {"{version}", &self->version},
+        {"{type}", &self->object_type},
+        {"{fullName}", &self->full_name},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *segment = route_capture(found->path, segments, names[i].placeholder);
@@ -107,7 +139,6 @@ static status read_names(gravitino *self, const route *found, text_list segments
             TRY(uri_decode(self->memory, segment, URI_PLUS_IS_SPACE, names[i].value));
         }
     }
-    TRY(split_full_name(self, full_name, &schema));
     name_schema(self, schema);
     if (self->catalog_name != NULL) {
         self->catalog = arena_printf(self->memory, "%s.%s", self->metalake, self->catalog_name);
@@ -116,9 +147,11 @@ static status read_names(gravitino *self, const route *found, text_list segments
 }
 
 static status follow(gravitino *self, const route *found, text_list segments) {
+    self->route = found->path;
     self->subject = found->subject;
     TRY(read_names(self, found, segments));
     if (!text_equal(found->method, "GET") && !text_equal(found->method, "DELETE")) {
+        TRY(http_server_check_json(self->request));
         TRY(status_wrap(json_parse(self->memory, self->request->body, &self->body),
                         "Malformed request"));
     }
@@ -129,6 +162,7 @@ static status dispatch(gravitino *self, http_server_reply *reply) {
     const char *method = self->request->method;
     const char *path = self->request->path;
     text_list segments = route_segments(self->memory, path + strlen(GRAVITINO_ROOT_PATH));
+    TRY(core_authenticate(self->core));
     text_list allowed = {0};
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
         if (route_matches(routes[i].path, segments)) {
@@ -150,14 +184,16 @@ static status dispatch(gravitino *self, http_server_reply *reply) {
 static void handle(void *context, const http_server_request *request, http_server_reply *reply) {
     arena *memory = request->memory;
     const char *request_id = http_server_header(request, "Idempotency-Key");
-    gravitino self = {.core = {context, request->call, memory},
+    gravitino self = {.core = core_request_new(context, request->call, memory,
+                                               http_server_peer(request),
+                                               http_server_operation(request)),
                       .memory = memory,
                       .request = request,
                       .request_id = request_id == NULL ? "" : request_id,
                       .subject = "",
                       .name = PROTO_NEW(memory, ApiIdentifier),
                       .reply = json_hold(memory, json_pack("{si}", "code", 0))};
-    SCOPED(status_release) status result = dispatch(&self, reply);
+    SCOPED(status_release) status result = core_finish(self.core, dispatch(&self, reply));
     if (!failed(result)) {
         reply->content_type = "application/json";
         reply->body = slice_of_text(json_text_of(memory, self.reply));

@@ -4,6 +4,7 @@ c_descriptor_set(
     name = "catalog_descriptors",
     protos = [
         "//protos/growler/v1:catalog",
+        "//protos/growler/v1:governance",
         "//protos/growler/v1:maintenance",
     ],
 )

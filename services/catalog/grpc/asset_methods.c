@@ -12,13 +12,13 @@ HANDLER(CreateFileset) {
 }
 
 HANDLER(GetFileset) {
-    return fileset_get(CORE, in->catalog, in->fileset, &out->fileset);
+    return fileset_get(request, in->catalog, in->fileset, &out->fileset);
 }
 
 HANDLER(ListFilesets) {
     TRY(check_page_size(in->page_size));
     name_page page;
-    TRY(fileset_list(CORE, in->catalog, PROTO_TEXTS(in, namespace_), PAGE_OF(in), &page));
+    TRY(fileset_list(request, in->catalog, PROTO_TEXTS(in, namespace_), PAGE_OF(in), &page));
     SET_PAGE(out, page);
     return OK;
 }
@@ -32,13 +32,13 @@ HANDLER(CreateModel) {
 }
 
 HANDLER(GetModel) {
-    return model_get(CORE, in->catalog, in->model, &out->model);
+    return model_get(request, in->catalog, in->model, &out->model);
 }
 
 HANDLER(ListModels) {
     TRY(check_page_size(in->page_size));
     name_page page;
-    TRY(model_list(CORE, in->catalog, PROTO_TEXTS(in, namespace_), PAGE_OF(in), &page));
+    TRY(model_list(request, in->catalog, PROTO_TEXTS(in, namespace_), PAGE_OF(in), &page));
     SET_PAGE(out, page);
     return OK;
 }
@@ -52,12 +52,12 @@ HANDLER(CreateModelVersion) {
 }
 
 HANDLER(GetModelVersion) {
-    return model_version_get(CORE, in->catalog, in->name, &out->model_version);
+    return model_version_get(request, in->catalog, in->name, &out->model_version);
 }
 
 HANDLER(ListModelVersions) {
     TRY(check_page_size(in->page_size));
-    return model_version_list(CORE, in->catalog, in->model, PAGE_OF(in), out);
+    return model_version_list(request, in->catalog, in->model, PAGE_OF(in), out);
 }
 
 static const rpc_typed_method methods[] = {

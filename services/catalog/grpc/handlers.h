@@ -3,16 +3,26 @@
 #include "lib/rpc/typed.h"
 #include "services/catalog/core/api.h"
 
-/* Begins the handler of a unary method. In its body, CORE is the request to the core. */
+/* Begins the handler of a unary method. Its body runs once `request` is authenticated. */
 #define HANDLER(method)                                                                            \
+    static status serve_##method(core_request request, rpc_request *rpc,                           \
+                                 const Api##method##Request *in, Api##method##Response *out);      \
     static status handle_##method(void *context, rpc_request *rpc, const Api##method##Request *in, \
-                                  UNUSED Api##method##Response *out)
-#define CORE ((core_request){context, rpc->call, rpc->memory})
+                                  Api##method##Response *out) {                                    \
+        core_request request =                                                                     \
+            core_request_new(context, rpc->call, rpc->memory, rpc->from, #method);                 \
+        status proven = core_authenticate(request);                                                \
+        return core_finish(request,                                                                \
+                           failed(proven) ? proven : serve_##method(request, rpc, in, out));       \
+    }                                                                                              \
+    static status serve_##method(core_request request, UNUSED rpc_request *rpc,                    \
+                                 const Api##method##Request *in,                                   \
+                                 UNUSED Api##method##Response *out)
 #define ROW(method) RPC_METHOD(method, handle_##method)
 
 /* Commits the one change `field`, for a request with `catalog` and `request_id`. */
-#define COMMIT_ONE(KIND, field, value, needs, result)                 \
-    catalog_commit_one(CORE, in->catalog, CHANGE(KIND, field, value), \
+#define COMMIT_ONE(KIND, field, value, needs, result)                    \
+    catalog_commit_one(request, in->catalog, CHANGE(KIND, field, value), \
                        (commit_options){in->request_id, needs}, result)
 
 enum { PAGE_SIZE_MAX = 1000 };
@@ -35,3 +45,5 @@ static inline status check_page_size(int32_t size) {
 void add_registry_methods(rpc_server *server, core *catalogs);
 void add_object_methods(rpc_server *server, core *catalogs);
 void add_asset_methods(rpc_server *server, core *catalogs);
+void add_governance_methods(rpc_server *server, core *catalogs);
+void add_maintenance_methods(rpc_server *server, core *catalogs);

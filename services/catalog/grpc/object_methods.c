@@ -44,12 +44,12 @@ HANDLER(CreateNamespace) {
 }
 
 HANDLER(GetNamespace) {
-    return namespace_get(CORE, in->catalog, PROTO_TEXTS(in, namespace_), &out->namespace_);
+    return namespace_get(request, in->catalog, PROTO_TEXTS(in, namespace_), &out->namespace_);
 }
 
 HANDLER(ListNamespaces) {
     TRY(check_page_size(in->page_size));
-    return namespace_list(CORE, in->catalog, PROTO_TEXTS(in, parent), PAGE_OF(in), out);
+    return namespace_list(request, in->catalog, PROTO_TEXTS(in, parent), PAGE_OF(in), out);
 }
 
 HANDLER(UpdateNamespace) {
@@ -74,7 +74,7 @@ HANDLER(CreateTable) {
     change.definition = in->definition;
     reply_needs needs = {.metadata = true, .credential = in->include_access};
     change_result result;
-    TRY(in->stage ? table_stage(CORE, in->catalog, &change, needs, &result.relation)
+    TRY(in->stage ? table_stage(request, in->catalog, &change, needs, &result.relation)
                   : COMMIT_ONE(CREATE_TABLE, create_table, &change, needs, &result));
     out->table = show_table(rpc->memory, &result.relation, SNAPSHOTS_ALL);
     out->access = in->include_access ? show_access(rpc->memory, &result.relation.access) : NULL;
@@ -85,7 +85,7 @@ HANDLER(GetTable) {
     reply_needs needs = {
         .metadata = true, .files = in->ensure_files, .credential = in->include_access};
     loaded_relation loaded;
-    TRY(relation_load(CORE, in->catalog, RELATION_TABLE, in->table, needs, &loaded));
+    TRY(relation_load(request, in->catalog, RELATION_TABLE, in->table, needs, &loaded));
     if (text_equal(loaded.metadata_location, in->known_metadata_location)) {
         loaded.table = NULL;
     }
@@ -97,7 +97,7 @@ HANDLER(GetTable) {
 
 HANDLER(GetStorageAccess) {
     storage_access_list all;
-    TRY(object_access(CORE, in, &all));
+    TRY(object_access(request, in, &all));
     for (size_t i = 0; i < all.count; i++) {
         PROTO_PUSH(rpc->memory, out, access, show_access(rpc->memory, &all.items[i]));
     }
@@ -107,8 +107,8 @@ HANDLER(GetStorageAccess) {
 HANDLER(ListTables) {
     TRY(check_page_size(in->page_size));
     name_page page;
-    TRY(relation_list(CORE, in->catalog, RELATION_TABLE, PROTO_TEXTS(in, namespace_), PAGE_OF(in),
-                      &page));
+    TRY(relation_list(request, in->catalog, RELATION_TABLE, PROTO_TEXTS(in, namespace_),
+                      PAGE_OF(in), &page));
     SET_PAGE(out, page);
     return OK;
 }
@@ -153,7 +153,7 @@ HANDLER(CreateView) {
 
 HANDLER(GetView) {
     loaded_relation loaded;
-    TRY(relation_load(CORE, in->catalog, RELATION_VIEW, in->view, metadata, &loaded));
+    TRY(relation_load(request, in->catalog, RELATION_VIEW, in->view, metadata, &loaded));
     out->view = show_view(rpc->memory, &loaded);
     return OK;
 }
@@ -161,7 +161,7 @@ HANDLER(GetView) {
 HANDLER(ListViews) {
     TRY(check_page_size(in->page_size));
     name_page page;
-    TRY(relation_list(CORE, in->catalog, RELATION_VIEW, PROTO_TEXTS(in, namespace_), PAGE_OF(in),
+    TRY(relation_list(request, in->catalog, RELATION_VIEW, PROTO_TEXTS(in, namespace_), PAGE_OF(in),
                       &page));
     SET_PAGE(out, page);
     return OK;
@@ -198,7 +198,7 @@ static ApiChangeResult *show_result(arena *memory, change_result result, bool wi
 HANDLER(Commit) {
     commit_options options = {in->request_id, {.metadata = in->include_metadata}};
     commit_result result;
-    TRY(catalog_commit(CORE, in->catalog, in->changes, in->n_changes, options, &result));
+    TRY(catalog_commit(request, in->catalog, in->changes, in->n_changes, options, &result));
     out->position = result.position;
     out->replayed = result.replayed;
     for (size_t i = 0; i < in->n_changes; i++) {
@@ -213,7 +213,10 @@ static status send_events(void *rpc, const ApiWatchResponse *events) {
 }
 
 static status handle_Watch(void *context, rpc_request *rpc, const ApiWatchRequest *in) {
-    return catalog_watch(CORE, in, send_events, rpc);
+    core_request request = core_request_new(context, rpc->call, rpc->memory, rpc->from, "Watch");
+    status proven = core_authenticate(request);
+    return core_finish(request,
+                       failed(proven) ? proven : catalog_watch(request, in, send_events, rpc));
 }
 
 static const rpc_typed_method methods[] = {

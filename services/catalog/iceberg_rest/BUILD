@@ -10,6 +10,7 @@ cc_library(
     hdrs = ["iceberg_rest.h"],
     visibility = ["//:catalog_code"],
     deps = [
+        "//lib/cloud",
         "//lib/format",
         "//lib/http:server",
         "//lib/http:uri",

@@ -22,6 +22,7 @@ typedef struct {
 
     json_t *body; /* Parsed for the routes that take one. */
     buffer json;  /* The reply. Left empty, it is 204. */
+    bool renders_own_failure;
 } exchange;
 
 /* The options of a commit whose reply shows the object, or shows nothing. */

@@ -8,6 +8,7 @@ void append_endpoints(buffer *out);
 bool is_route_word(const char *segment);
 
 MUST_USE status rest_config(exchange *self);
+MUST_USE status rest_issue_token(exchange *self);
 
 MUST_USE status rest_list_namespaces(exchange *self);
 MUST_USE status rest_create_namespace(exchange *self);

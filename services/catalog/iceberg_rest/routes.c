@@ -87,6 +87,7 @@ static status follow(exchange *self, const route *found, text_list segments) {
     self->kind = found->kind;
     TRY(read_names(self, found, segments));
     if (found->has_body) {
+        TRY(http_server_check_json(self->request));
         TRY(status_wrap(json_parse(self->memory, self->request->body, &self->body),
                         "Malformed request"));
     }
@@ -101,6 +102,10 @@ static status dispatch(exchange *self) {
         "No route for %s %s: Iceberg REST is under /iceberg, so a client's `uri` ends in /iceberg",
         method, path);
     text_list segments = route_segments(self->memory, path + strlen(ROOT_PATH));
+    if (route_matches("oauth/tokens", segments) && text_equal(method, "POST")) {
+        return rest_issue_token(self);
+    }
+    TRY(core_authenticate(self->core));
     if (segments.count == 1 && text_equal(segments.items[0], "config") &&
         text_equal(method, "GET")) {
         return rest_config(self);
@@ -126,13 +131,18 @@ static status dispatch(exchange *self) {
 }
 
 static void handle(void *context, const http_server_request *request, http_server_reply *reply) {
-    exchange self = {.core = {context, request->call, request->memory},
+    exchange self = {.core = core_request_new(context, request->call, request->memory,
+                                              http_server_peer(request),
+                                              http_server_operation(request)),
                      .memory = request->memory,
                      .request = request,
                      .reply = reply};
-    SCOPED(status_release) status result = dispatch(&self);
+    SCOPED(status_release) status result = core_finish(self.core, dispatch(&self));
     slice json = arena_adopt(request->memory, &self.json);
-    if (failed(result) && reply->code != 200) {
+    if (self.renders_own_failure) {
+        reply->content_type = "application/json";
+        reply->body = json;
+    } else if (failed(result) && reply->code != 200) {
         render_refusal(request, result, reply);
     } else if (failed(result)) {
         render_failure(&self, result);

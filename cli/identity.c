@@ -1,0 +1,140 @@
+/* `growler key`, `admin` and `create-admin`: what is above every metalake. */
+#include <stdio.h>
+
+#include "cli/assignments.h"
+#include "cli/commands.h"
+#include "cli/definitions.h"
+#include "cli/supervisor.h"
+#include "cli/usage.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/proto/to_json.h"
+#include "lib/store/layout.h"
+#include "protos/growler/v1/maintenance.pb-c.h"
+
+typedef struct {
+    const char *comment;
+    const char *life;
+} key_options;
+
+static status create_key(invocation *self) {
+    const key_options *chosen = self->options;
+    ApiCreateApiKeyRequest in = API_CREATE_API_KEY_REQUEST__INIT;
+    ApiCreateApiKeyResponse *out = NULL;
+    in.principal = self->operands.items[0];
+    in.comment = chosen->comment;
+    if (chosen->life != NULL) {
+        TRY(status_wrap(duration_parse(self->memory, chosen->life, &in.expire_time_ms),
+                        "--expires-in"));
+        in.expire_time_ms += clock_wall_ms();
+    }
+    TRY(GOVERN(self, CreateApiKey, &in, &out));
+    puts(out->secret);
+    return OK;
+}
+
+static status list_keys(invocation *self) {
+    ApiListApiKeysResponse *out = NULL;
+    TRY(GOVERN(self, ListApiKeys, PROTO_NEW(self->memory, ApiListApiKeysRequest), &out));
+    json_t *all = json_array();
+    for (size_t i = 0; i < out->n_keys; i++) {
+        json_array_append_new(all, proto_to_json(&out->keys[i]->base));
+    }
+    print_json(all);
+    return OK;
+}
+
+static status drop_key(invocation *self) {
+    ApiDropApiKeyRequest in = API_DROP_API_KEY_REQUEST__INIT;
+    ApiDropApiKeyResponse *out = NULL;
+    in.id = self->operands.items[0];
+    return GOVERN(self, DropApiKey, &in, &out);
+}
+
+static status show_caller(invocation *self) {
+    ApiGetCallerResponse *out = NULL;
+    TRY(GOVERN(self, GetCaller, PROTO_NEW(self->memory, ApiGetCallerRequest), &out));
+    print_json(proto_to_json(&out->base));
+    return OK;
+}
+
+status command_key(arena *memory, int argc, char **argv) {
+    static const action actions[] = {
+        {"create", "PRINCIPAL", 1, 1, "Prints a new key, which cannot be shown again.", create_key},
+        {"list", "", 0, 0, "Prints each key's id and principal.", list_keys},
+        {"drop", "ID", 1, 1, "Ends a key, and the tokens that were made from it.", drop_key},
+        {"whoami", "", 0, 0, "Prints who the caller is.", show_caller},
+    };
+    key_options chosen = {0};
+    const flag flags[] = {
+        {"comment", "TEXT", "What a new key is for.", .text = &chosen.comment},
+        {"expires-in", "AGE", "Such as 90d. By default, never.", .text = &chosen.life},
+    };
+    remote_command command = {"Manages API keys.",
+                              "A key is a bearer token, and an Iceberg client's `credential`.",
+                              {FLAG_LIST(actions)},
+                              FLAG_LIST(flags),
+                              &chosen};
+    return remote_run(memory, &command, argc, argv);
+}
+
+static status update_administrators(invocation *self, text_list add, text_list remove) {
+    ApiUpdateAdministratorsRequest in = API_UPDATE_ADMINISTRATORS_REQUEST__INIT;
+    ApiUpdateAdministratorsResponse *out = NULL;
+    PROTO_SET_TEXTS(&in, add, add);
+    PROTO_SET_TEXTS(&in, remove, remove);
+    TRY(GOVERN(self, UpdateAdministrators, &in, &out));
+    print_lines(PROTO_TEXTS(out, administrators));
+    return OK;
+}
+
+static status promote(invocation *self) {
+    return update_administrators(self, self->operands, (text_list){0});
+}
+
+static status demote(invocation *self) {
+    return update_administrators(self, (text_list){0}, self->operands);
+}
+
+status command_admin(arena *memory, int argc, char **argv) {
+    static const action actions[] = {
+        {"list", "", 0, 0, "Prints each name.", promote},
+        {"add", "PRINCIPAL...", 1, SIZE_MAX, "Lets them do everything, in every metalake.",
+         promote},
+        {"remove", "PRINCIPAL...", 1, SIZE_MAX, "Undoes that.", demote},
+    };
+    remote_command command = {"Manages administrators.", "`growler create-admin` makes the first.",
+                              .actions = {FLAG_LIST(actions)}};
+    return remote_run(memory, &command, argc, argv);
+}
+
+status command_create_admin(arena *memory, int argc, char **argv) {
+    log_set_service("create-admin");
+    const char *store = DEFAULT_STORE;
+    const flag flags[] = {{"store", "DIR|URL", "As for `growler up`.", .text = &store}};
+    const flags_command command = {
+        "growler create-admin",
+        "Makes a principal an administrator, and prints a new API key for it. It needs the store,\n"
+        "and no running Growler. From then on the store is served only with --auth.",
+        FLAG_LIST(flags), "NAME"};
+    text_list operands = flags_parse_or_exit(memory, &command, argc, argv);
+    if (operands.count != 1) {
+        usage_exit(command.name, "give one name, such as `admin`");
+    }
+    supervisor_settings settings = {.exposed.authenticates = true};
+    TRY(status_wrap(layout_store_url(memory, store, &settings.store_url), "--store"));
+    SCOPED(supervisor_free) supervisor *services = NULL;
+    supervisor_ports ports;
+    TRY(supervisor_new(settings, &services));
+    TRY(supervisor_start(services, &ports));
+    SCOPED(rpc_channel_free)
+    rpc_channel *channel =
+        rpc_channel_new(exposure_reached_at(memory, NULL, ports.grpc), supervisor_token(services));
+    ApiCreateAdministratorRequest in = API_CREATE_ADMINISTRATOR_REQUEST__INIT;
+    ApiCreateAdministratorResponse *out = NULL;
+    in.principal = operands.items[0];
+    TRY(REMOTE_CALL((&(invocation){memory, .channel = channel}), maintenance, CreateAdministrator,
+                    &in, &out));
+    puts(out->secret);
+    return OK;
+}

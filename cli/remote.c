@@ -1,0 +1,128 @@
+#include "cli/remote.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/assignments.h"
+#include "cli/usage.h"
+#include "lib/service/exposure.h"
+
+#define TOKEN_VARIABLE "GROWLER_TOKEN"
+
+void print_json(json_t *value) {
+    json_dumpf(value, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(value);
+}
+
+void print_lines(text_list lines) {
+    for (size_t i = 0; i < lines.count; i++) {
+        puts(lines.items[i]);
+    }
+}
+
+text_list remote_operands_from(const invocation *self, size_t first) {
+    return (text_list){self->operands.items + first, self->operands.count - first};
+}
+
+int64_t remote_port_of(const invocation *self, const char *flag_name, const char *address) {
+    const char *colon = strrchr(address, ':');
+    int64_t port = 0;
+    if (colon == NULL || colon == address || strchr(address, '/') != NULL ||
+        !text_to_int64(colon + 1, &port) || port < 1 || port > UINT16_MAX) {
+        usage_exit(self->command, "%s must be HOST:PORT, not `%s`", flag_name, address);
+    }
+    return port;
+}
+
+static action_list all_actions(arena *memory, const remote_command *command) {
+    action *all = NULL;
+    size_t count = 0;
+    for (size_t list = 0; list < COUNT_OF(command->actions); list++) {
+        for (size_t i = 0; i < command->actions[list].count; i++) {
+            ARENA_PUSH(memory, all, count, command->actions[list].items[i]);
+        }
+    }
+    return (action_list){all, count};
+}
+
+static const char *summary(arena *memory, const remote_command *command, action_list actions) {
+    const char **uses = ARENA_ARRAY(memory, const char *, actions.count);
+    size_t width = 0;
+    for (size_t i = 0; i < actions.count; i++) {
+        uses[i] = arena_printf(memory, "%s %s", actions.items[i].name, actions.items[i].operands);
+        width = MAX(width, strlen(uses[i]));
+    }
+    SCOPED(buffer_release) buffer text = {0};
+    buffer_printf(&text, "%s\n\nCommands:\n", command->summary);
+    for (size_t i = 0; i < actions.count; i++) {
+        buffer_printf(&text, "  %-*s  %s\n", (int)width, uses[i], actions.items[i].summary);
+    }
+    buffer_printf(&text, "\n%s", command->notes);
+    return arena_text_from(memory, buffer_slice(&text));
+}
+
+static const action *find_action(const invocation *self, action_list actions, text_list words) {
+    text_list names = {0};
+    for (size_t i = 0; i < actions.count; i++) {
+        const action *row = &actions.items[i];
+        if (words.count > 0 && text_equal(row->name, words.items[0])) {
+            if (words.count - 1 < row->operands_min || words.count - 1 > row->operands_max) {
+                usage_exit(self->command, "`%s` takes %s", row->name,
+                           row->operands_max == 0 ? "no arguments" : row->operands);
+            }
+            return row;
+        }
+        ARENA_PUSH(self->memory, names.items, names.count, row->name);
+    }
+    if (words.count == 0) {
+        usage_exit(self->command, "expected one of: %s", text_join(self->memory, names, ", "));
+    }
+    usage_exit_unknown(self->command, words.items[0], names);
+}
+
+static status authorize(const invocation *self, const char *token_file) {
+    const char *token = getenv(TOKEN_VARIABLE);
+    TRY(token_file == NULL
+            ? OK
+            : status_wrap(assignment_read_file(self->memory, token_file, &token), "--token-file"));
+    if (!text_is_empty(token)) {
+        rpc_channel_authorize(
+            self->channel, arena_printf(self->memory, "Bearer %s", text_trim(self->memory, token)));
+    }
+    return OK;
+}
+
+status remote_run(arena *memory, const remote_command *command, int argc, char **argv) {
+    invocation self = {memory, arena_printf(memory, "growler %s", argv[0]), "127.0.0.1:8091",
+                       "default", .options = command->options};
+    const char *token_file = NULL;
+    exposure tls = {0};
+    const flag common[] = {
+        {"address", "HOST:PORT", "The catalog's gRPC address.", .text = &self.address},
+        {"metalake", "NAME", "The metalake to work in.", .text = &self.metalake},
+        {"token-file", "FILE", "An API key or a token. By default, $" TOKEN_VARIABLE ".",
+         .text = &token_file},
+    };
+    action_list actions = all_actions(memory, command);
+    flag_list flags = flags_join(memory, command->flags, (flag_list)FLAG_LIST(common));
+    const flags_command described = {self.command, summary(memory, command, actions),
+                                     flags_join(memory, flags, exposure_client_flags(memory, &tls)),
+                                     "COMMAND [ARGUMENT...]"};
+    text_list words = flags_parse_or_exit(memory, &described, argc, argv);
+    const action *chosen = find_action(&self, actions, words);
+    self.operands = (text_list){words.items + 1, words.count - 1};
+    remote_port_of(&self, "--address", self.address);
+    /* The API reads an empty name as the default, which an unset shell variable must not hit. */
+    if (text_is_empty(self.metalake)) {
+        usage_exit(self.command, "the name of the metalake is empty");
+    }
+    TRY(exposure_adopt_as_client(tls));
+    SCOPED(rpc_channel_free) rpc_channel *channel = rpc_channel_new(self.address, NULL);
+    self.channel = channel;
+    TRY(authorize(&self, token_file));
+    status result = chosen->run(&self);
+    return result.reason == REASON_UNAUTHENTICATED
+               ? status_wrap(result, "not authenticated (see $" TOKEN_VARIABLE " and --token-file)")
+               : result;
+}
