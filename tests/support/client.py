@@ -74,10 +74,16 @@ def refused(reason: str, pattern: str = "") -> Iterator[None]:
 
 
 class Client:
-    """`client.ListTables(namespace=["a"])` calls that method of CatalogService, on one catalog."""
+    """`client.ListTables(namespace=["a"])` calls that method of the catalog process."""
 
     def __init__(self, growler: Growler, catalog: str = "") -> None:
         self.stub = growler.catalog_stub()
+        channel = growler.channel(growler.grpc_address)
+        self.stubs = [
+            self.stub,
+            protos.load("growler.v1.governance_pb2_grpc").GovernanceServiceStub(channel),
+            protos.load("growler.v1.maintenance_pb2_grpc").MaintenanceServiceStub(channel),
+        ]
         self.catalog = catalog
 
     def request(self, method: str, **fields: Any) -> Any:
@@ -89,7 +95,8 @@ class Client:
     def __getattr__(self, method: str) -> Callable[..., Any]:
         def call(timeout: float = TIMEOUT_S, **fields: Any) -> Any:
             request = self.request(method, **fields)
-            return getattr(self.stub, method)(request, timeout=timeout, wait_for_ready=True)
+            stub = next(each for each in self.stubs if hasattr(each, method))
+            return getattr(stub, method)(request, timeout=timeout, wait_for_ready=True)
 
         return call
 

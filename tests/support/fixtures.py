@@ -1,7 +1,7 @@
 """The pytest fixtures of every suite. pyproject.toml loads this as a plugin."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import protos
 from tests.support.client import Client
+from tests.support.governance import Governor, create_admin
 from tests.support.growler import Growler
 from tests.support.minio import Minio
 from tests.support.system import isolate_environment
@@ -55,6 +56,25 @@ def growler(start_growler: Callable[..., Growler]) -> Growler:
 def client(growler: Growler) -> Client:
     """A gRPC client of that Growler's catalog `main`."""
     return Client(growler)
+
+
+@pytest.fixture
+def start_governed(start_growler: Callable[..., Growler], store: Path) -> Callable[..., Governor]:
+    """Makes the administrator `root` of `store`, and starts a Growler with --auth on it."""
+
+    def start(flags: Sequence[str] = (), **options: Any) -> Governor:
+        key = create_admin(store)
+        growler = start_growler(flags=["--auth", *flags], **options)
+        growler.headers["authorization"] = f"Bearer {key}"
+        return Governor(growler)
+
+    return start
+
+
+@pytest.fixture
+def root(start_governed: Callable[..., Governor]) -> Governor:
+    """The administrator of a Growler that authenticates."""
+    return start_governed()
 
 
 @pytest.fixture(scope="session")

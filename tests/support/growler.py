@@ -1,6 +1,7 @@
 """Runs `growler up` as a user does, and talks to it."""
 
 import contextlib
+import copy
 import os
 import re
 import signal
@@ -27,17 +28,36 @@ _RECONNECT_QUICKLY = [
 ]
 _CRASH = re.compile(r".*(?:was ended by signal (?!9\b)|Sanitizer|runtime error:).*")
 _ANNOUNCEMENT = re.compile(
-    r"Iceberg REST +http://127\.0\.0\.1:(\d+)/iceberg\n"
-    r" +Catalog gRPC +127\.0\.0\.1:(\d+)\n +Vendor gRPC +127\.0\.0\.1:(\d+)\n"
+    r"Iceberg REST +https?://\S+:(\d+)/iceberg\n"
+    r" +Catalog gRPC +\S+:(\d+)\n +Vendor gRPC +\S+:(\d+)\n"
     r".*?^(import .*?\n)\n",
     re.DOTALL | re.MULTILINE,
 )
 
 
-def run_growler(*arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+def run_growler(
+    *arguments: str, stdin: str = "", environment: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
     """Runs a command that ends by itself."""
-    command = [str(PROGRAM), *arguments]
-    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=TIMEOUT_S)
+    return subprocess.run(
+        [str(PROGRAM), *arguments],
+        input=stdin,
+        env={**os.environ, **(environment or {})},
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_S,
+    )
+
+
+class _AddHeaders(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor):  # type: ignore[misc]
+    def __init__(self, headers: Mapping[str, str]) -> None:
+        self.headers = list(headers.items())
+
+    def intercept_unary_unary(self, proceed: Any, details: Any, request: Any) -> Any:
+        metadata = [*(details.metadata or ()), *self.headers]
+        return proceed(details._replace(metadata=metadata), request)
+
+    intercept_unary_stream = intercept_unary_unary
 
 
 class StartFailed(Exception):
@@ -73,6 +93,7 @@ class Growler:
         self.program = program
         self.grpc_port = grpc_port
         self.http_port = self.vendor_port = 0
+        self.headers: dict[str, str] = {}  # Of every request and call. Names are lower case.
         self.snippet = ""
         self.stdout = ""  # Of the latest start.
         self.stderr = ""
@@ -209,9 +230,9 @@ class Growler:
         """Has the compactor fold a catalog's log now. Returns the root's status."""
         stubs = protos.load("growler.v1.compactor_pb2_grpc")
         port = listening_port(self.pids()["compactor"])
-        with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
-            request = protos.messages().CompactRequest(catalog=catalog)
-            return stubs.CompactorServiceStub(channel).Compact(request, timeout=TIMEOUT_S).root
+        stub = stubs.CompactorServiceStub(self.channel(f"127.0.0.1:{port}"))
+        request = protos.messages().CompactRequest(catalog=catalog)
+        return stub.Compact(request, timeout=TIMEOUT_S).root
 
     @contextlib.contextmanager
     def without(self, service: str) -> Iterator[None]:
@@ -224,6 +245,16 @@ class Growler:
             os.kill(pid, signal.SIGCONT)
 
     # Its clients
+
+    def acting_as(self, token: str | None) -> Self:
+        """A view whose clients send another bearer token, or none. It lasts until a restart."""
+        view = copy.copy(self)
+        view.headers = {} if token is None else {"authorization": f"Bearer {token}"}
+        return view
+
+    @property
+    def token(self) -> str:
+        return self.headers.get("authorization", "").removeprefix("Bearer ")
 
     @property
     def http_url(self) -> str:
@@ -243,6 +274,7 @@ class Growler:
 
     def http(self, method: str, path: str, **options: Any) -> requests.Response:
         """Any request to the HTTP port. The options are those of `requests`."""
+        options["headers"] = {**self.headers, **(options.get("headers") or {})}
         return requests.request(method, self.http_url + path, timeout=TIMEOUT_S, **options)
 
     def is_ready(self) -> bool:
@@ -262,11 +294,13 @@ class Growler:
 
     def iceberg(self, **properties: str) -> RestCatalog:
         """Stock PyIceberg. `warehouse="other"` picks a catalog."""
-        return RestCatalog("growler", uri=self.iceberg_url, **properties)
+        token = {"token": self.token} if self.token else {}
+        return RestCatalog("growler", uri=self.iceberg_url, **token, **properties)
 
     def channel(self, address: str) -> grpc.Channel:
         self._channels.append(grpc.insecure_channel(address, _RECONNECT_QUICKLY))
-        return self._channels[-1]
+        plain = self._channels[-1]
+        return grpc.intercept_channel(plain, _AddHeaders(self.headers)) if self.headers else plain
 
     def catalog_stub(self) -> Any:
         stubs = protos.load("growler.v1.catalog_pb2_grpc")
@@ -278,5 +312,12 @@ class Growler:
 
     def catalog_command(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         """`growler catalog ARGUMENTS`, against this one."""
-        addresses = (f"--address={self.grpc_address}", f"--vendor={self.vendor_address}")
-        return run_growler("catalog", *addresses, *arguments, stdin=stdin)
+        return self.command("catalog", f"--vendor={self.vendor_address}", *arguments, stdin=stdin)
+
+    def command(
+        self, noun: str, *arguments: str, stdin: str = ""
+    ) -> subprocess.CompletedProcess[str]:
+        """`growler NOUN ARGUMENTS`, against this one."""
+        address = f"--address={self.grpc_address}"
+        environment = {"GROWLER_TOKEN": self.token} if self.token else {}
+        return run_growler(noun, address, *arguments, stdin=stdin, environment=environment)
