@@ -61,7 +61,7 @@ static status show_caller(invocation *self) {
 status command_key(arena *memory, int argc, char **argv) {
     static const action actions[] = {
         {"create", "PRINCIPAL", 1, 1, "Prints a new key, which cannot be shown again.", create_key},
-        {"list", "", 0, 0, "Prints each key's id and principal.", list_keys},
+        {"list", "", 0, 0, "Prints each key's id and principal, as JSON.", list_keys},
         {"drop", "ID", 1, 1, "Ends a key, and the tokens that were made from it.", drop_key},
         {"whoami", "", 0, 0, "Prints who the caller is.", show_caller},
     };

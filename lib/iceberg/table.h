@@ -79,6 +79,7 @@ typedef struct {
     /* Manifest lists that the caller must write before it commits. */
     table_list_file *list_files;
     size_t list_file_count;
+    text_list new_lists; /* The path of each that `commit_manifests` made, inline or not. */
 } table_plan;
 
 /* Applies updates in order and validates the result. With no base, they build a table from nothing,

@@ -37,6 +37,19 @@ text_list entry_locations(arena *memory, const StoredEntry *entry) {
     }
 }
 
+text_list entry_occupied(arena *memory, const StoredEntry *entry) {
+    text_list now = entry_locations(memory, entry);
+    if (entry->kind_case != STORED_ENTRY__KIND_TABLE) {
+        return now;
+    }
+    text_list all = {0};
+    for (size_t i = 0; i < now.count + entry->table->n_former_locations; i++) {
+        ARENA_PUSH(memory, all.items, all.count,
+                   i < now.count ? now.items[i] : entry->table->former_locations[i - now.count]);
+    }
+    return all;
+}
+
 /* Up to the slash. As in location_contains, the case of an authority does not count. One HDFS
  * cluster has many names, which only the vendor knows, so all count as one. */
 static char *folder_key(arena *memory, location place) {
@@ -51,7 +64,7 @@ static char *folder_key(arena *memory, location place) {
 /* Removes its keys if `value` is NULL. */
 static void set_keys(tree *index, const StoredEntry *entry, const StoredEntry *value) {
     SCOPED(arena_release) arena scratch = {0};
-    text_list locations = entry_locations(&scratch, entry);
+    text_list locations = entry_occupied(&scratch, entry);
     for (size_t i = 0; i < locations.count; i++) {
         location place;
         SCOPED(status_release) status parsed = location_parse(&scratch, locations.items[i], &place);

@@ -11,6 +11,9 @@ bool uri_is_storage_location(const char *uri);
 /* The folders that hold an entry's files, borrowed from it. None for NULL. */
 text_list entry_locations(arena *memory, const StoredEntry *entry);
 
+/* Those, and the folders that a table has moved out of. */
+text_list entry_occupied(arena *memory, const StoredEntry *entry);
+
 /* The entry is a shared block. */
 void occupancy_add(tree *index, const StoredEntry *entry);
 void occupancy_remove(tree *index, const StoredEntry *entry);

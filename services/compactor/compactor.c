@@ -206,11 +206,12 @@ status compactor_compact(compactor *self, const call *caller, const char *catalo
     TRY(registry_find_catalog(registry, catalog, &found));
     followed target = follow_catalog(self, &found, memory);
     const root *seen = NULL;
-    TRY(sweep(self, registry, target, caller));
+    /* One table's fault is reported, and does not keep the log from being folded. */
+    SCOPED(status_release) status swept = sweep(self, registry, target, caller);
     TRY(read_root(target, caller, memory, &seen));
     TRY(offer_checkpoint(self, target, seen, caller));
     *out = describe(target, caller, memory);
-    return OK;
+    return TAKE(swept);
 }
 
 status compactor_check_caller(compactor *self, const call *caller, arena *memory, peer from) {

@@ -26,7 +26,7 @@ status retention_sweep(rpc_channel *catalog, const call *caller, const state *re
          tree_next(&at) && !call_is_over(caller);) {
         const StoredEntry *entry = at.value;
         if (entry->kind_case != STORED_ENTRY__KIND_TABLE ||
-            retention_of(registry, current, entry) == NULL) {
+            retention_of(registry, current, entry).max_age_ms == 0) {
             continue;
         }
         SCOPED(status_release) status result = apply(catalog, caller, name, current, entry);

@@ -78,8 +78,9 @@ def test_a_secret_is_sealed_before_it_is_sent(growler):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         vendor = f"127.0.0.1:{silent.getsockname()[1]}"
-        secret = f"s3-secret-access-key={SECRET}"
-        assert vendor in refusal(growler, f"--vendor={vendor}", "set", "main", *S3_KEYS, secret)
+        arguments = [f"--vendor={vendor}", "set", "main", *S3_KEYS, "s3-secret-access-key@-"]
+        result = growler.catalog_command(*arguments, stdin=SECRET)
+        assert (result.returncode, vendor in result.stderr) == (1, True)
     assert properties(growler, "main")["credential-providers"] == "none"
 
 

@@ -84,10 +84,13 @@ def test_every_way_to_place_a_table_is_checked_and_writes_nothing(client, tmp_pa
             attempt()
     assert sorted(taken.rglob("*")) == files
 
-    # Its own place is no obstacle to it, and is free once it has left.
+    # Its own place is no obstacle to it, and is free once it has been dropped.
     again = {"table": identifier("db.victim"), "metadata_location": victim.metadata_location}
     client.RegisterTable(**again, overwrite=True)
     client.commit(update_table("db.victim", {"set_location": f"{taken}-2"}))
+    with refused("INVALID_ARGUMENT", r"overlaps .*\(Table db\.victim\)"):
+        attempts[0]()
+    client.DropTable(table=identifier("db.victim"))
     attempts[0]()
 
 

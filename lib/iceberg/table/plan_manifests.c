@@ -276,6 +276,8 @@ status plan_commit_manifests(planner *work, const ApiTableUpdate *update) {
         next.numbers, manifest_summary(work->memory, &given, next.parent, before, next.list->live),
         path_of_server_list(work->memory, folder, &next.numbers), NULL};
     TRY(plan_snapshot(work, &draft));
+    ARENA_PUSH(work->memory, work->plan->new_lists.items, work->plan->new_lists.count,
+               draft.manifest_list);
     TRY(work->context->inline_lists ? keep_inline(&next)
                                     : return_as_file(&next, draft.manifest_list));
     ApiSnapshotRef moved = table_branch_at(work->table, next.branch, next.numbers.id);

@@ -13,6 +13,9 @@ static status check_may_attach(const governed *object, const StoredEntry *defini
     bool is_tag = definition->kind_case == KIND(TAG);
     TRY(require_privilege(held, &held->registry->entries, definition,
                           is_tag ? PRIVILEGE(APPLY_TAG) : PRIVILEGE(APPLY_POLICY)));
+    if (is_tag && limits_access(held, definition->id)) {
+        return require_say_in_access(held, &object->current->entries, object->entry);
+    }
     if (is_tag || definition->policy->rule_case == STORED_POLICY_ENTRY__RULE_CUSTOM_JSON) {
         return OK;
     }
@@ -162,12 +165,14 @@ status table_apply_retention(core_request request, const char *catalog, ApiIdent
     open_catalog opened;
     const state *current = NULL;
     const StoredEntry *entry = NULL;
-    TRY(core_read_registry(request, &(const state *){NULL}));
     TRY(catalog_open(request, catalog, &opened));
     TRY(catalog_read(&opened, READ_CURRENT, &current));
     TRY(find_relation(current, RELATION_TABLE, table, &entry));
-    const StoredRetentionRule *rule = retention_of(opened.rights.registry, current, entry);
-    if (rule == NULL) {
+    /* Last, so that it knows every policy that is attached. */
+    const state *registry = NULL;
+    TRY(core_read_registry(request, &registry));
+    retention rule = retention_of(registry, current, entry);
+    if (rule.max_age_ms == 0) {
         return OK;
     }
     loaded_relation loaded;
@@ -183,8 +188,8 @@ status table_apply_retention(core_request request, const char *catalog, ApiIdent
     PROTO_PUSH(memory, &in, updates, PROTO_NEW(memory, ApiTableUpdate));
     in.updates[0]->update_case = API_TABLE_UPDATE__UPDATE_EXPIRE_SNAPSHOTS;
     in.updates[0]->expire_snapshots = PROTO_NEW(memory, ApiExpireSnapshots);
-    in.updates[0]->expire_snapshots->max_age_ms = rule->max_age_ms;
-    in.updates[0]->expire_snapshots->min_snapshots = rule->min_snapshots;
+    in.updates[0]->expire_snapshots->max_age_ms = rule.max_age_ms;
+    in.updates[0]->expire_snapshots->min_snapshots = rule.min_snapshots;
     change_result result;
     TRY(catalog_commit_one(request, catalog, CHANGE(UPDATE_TABLE, update_table, &in),
                            (commit_options){0}, &result));

@@ -53,5 +53,6 @@ status core_finish(core_request request, status outcome) {
     for (size_t i = 0; !failed(outcome) && i < json_array_size(who->credentials); i++) {
         write_line(who, "credential", json_incref(json_array_get(who->credentials, i)), outcome);
     }
+    who->changes = who->credentials = NULL;
     return outcome;
 }

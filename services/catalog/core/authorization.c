@@ -2,6 +2,7 @@
 
 #include "lib/json/json.h"
 #include "services/catalog/core/assets.h"
+#include "services/catalog/core/definitions.h"
 
 #define KIND(name) STORED_ENTRY__KIND_##name
 
@@ -13,12 +14,18 @@ typedef struct {
     const ApiModelVersionName *version;
     bool moves;
     text_list destination; /* The namespace that it moves to. */
+    const char *new_name;
 } intent;
 
 static intent moving(StoredEntry__KindCase kind, const ApiRename *in) {
     text_list to =
         in->destination == NULL ? (text_list){0} : PROTO_TEXTS(in->destination, namespace_);
-    return (intent){OWNS, kind, in->source, .moves = true, .destination = to};
+    return (intent){OWNS,
+                    kind,
+                    in->source,
+                    .moves = true,
+                    .destination = to,
+                    .new_name = in->destination == NULL ? NULL : in->destination->name};
 }
 
 static intent on_version(const ApiModelVersionName *name) {
@@ -47,8 +54,13 @@ static intent intent_of(const ApiChange *change) {
                         .levels = PROTO_TEXTS(change->update_namespace, namespace_)};
     case API_CHANGE__KIND_RENAME_NAMESPACE: {
         const ApiRenameNamespace *in = change->rename_namespace;
-        return (intent){OWNS, KIND(NAMESPACE), .levels = PROTO_TEXTS(in, source), .moves = true,
-                        .destination = {in->destination, MAX(in->n_destination, 1) - 1}};
+        return (intent){OWNS,
+                        KIND(NAMESPACE),
+                        .levels = PROTO_TEXTS(in, source),
+                        .moves = true,
+                        .destination = {in->destination, MAX(in->n_destination, 1) - 1},
+                        .new_name =
+                            in->n_destination == 0 ? NULL : in->destination[in->n_destination - 1]};
     }
     case API_CHANGE__KIND_DROP_NAMESPACE:
         return (intent){OWNS, KIND(NAMESPACE),
@@ -140,11 +152,34 @@ static status authorize_new_member(const step_run *run, intent wanted) {
     return replaces ? require_ownership(&run->catalog->rights, &run->current->entries, old) : OK;
 }
 
+static bool is_at_or_below(const directory *entries, const StoredEntry *entry, uint64_t id) {
+    while (entry != NULL && entry->id != id) {
+        entry = directory_get(entries, entry->parent_id);
+    }
+    return entry != NULL;
+}
+
+/* An entry that moves leaves the tags of its old namespaces behind. */
+static status authorize_leaving(const rights *held, const directory *entries,
+                                const StoredEntry *entry, const StoredEntry *destination) {
+    for (const StoredEntry *left = directory_get(entries, entry->parent_id);
+         !is_at_or_below(entries, destination, left->id);
+         left = directory_get(entries, left->parent_id)) {
+        for (size_t i = 0; left->governance != NULL && i < left->governance->n_attachments; i++) {
+            TRY(limits_access(held, left->governance->attachments[i]->definition_id)
+                    ? require_say_in_access(held, entries, left)
+                    : OK);
+        }
+    }
+    return OK;
+}
+
 static status authorize_move(const step_run *run, intent wanted, const StoredEntry *entry) {
     const StoredEntry *parent = state_catalog(run->current);
     if (wanted.kind != KIND(NAMESPACE) || wanted.destination.count > 0) {
         TRY(see_namespace(run->catalog, run->current, wanted.destination, &parent));
     }
+    TRY(authorize_leaving(&run->catalog->rights, &run->current->entries, entry, parent));
     return parent->id == entry->parent_id
                ? OK
                : require_privilege(&run->catalog->rights, &run->current->entries, parent,
@@ -195,11 +230,14 @@ void audit_commit(core_request request, const char *catalog, const ApiChange *ch
     if (wanted.version != NULL) {
         json_array_append_new(path, json_string(wanted.version->version));
     }
+    json_t *destination = wanted.moves ? json_from_texts(wanted.destination) : NULL;
+    json_array_append_new(destination, json_string(wanted.new_name));
+    bool purges = change->kind_case == API_CHANGE__KIND_DROP_TABLE && change->drop_table->purge;
     audit_change(
         request,
         protobuf_c_message_descriptor_get_field(&api_change__descriptor, change->kind_case)->name,
-        json_pack("{ss so so* so*}", "catalog", text_is_empty(catalog) ? DEFAULT_CATALOG : catalog,
-                  "object", path, "destination",
-                  wanted.moves ? json_from_texts(wanted.destination) : NULL, "idempotency_key",
+        json_pack("{ss so so* so* so*}", "catalog",
+                  text_is_empty(catalog) ? DEFAULT_CATALOG : catalog, "object", path, "destination",
+                  destination, "purge", purges ? json_true() : NULL, "idempotency_key",
                   text_is_empty(idempotency_key) ? NULL : json_string(idempotency_key)));
 }

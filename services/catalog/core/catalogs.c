@@ -225,6 +225,8 @@ status catalog_create(core_request request, const ApiCreateCatalogRequest *in, A
     creation wanted = {in, uuid_derive(incarnation, slice_of_text("catalog")), request};
     REQUIRE(text_is_empty(in->uuid) || uuid_parse(in->uuid, &wanted.id), INVALID_ARGUMENT,
             "`uuid` is not a UUID: %s", in->uuid);
+    /* It stands for "no catalog", as in the folder of all warehouses. */
+    REQUIRE(!uuid_equal(wanted.id, (uuid){0}), INVALID_ARGUMENT, "`uuid` cannot be all zeros");
 
     /* Looking also frees the name of a catalog that was left half dropped. */
     const char *name = arena_printf(request.memory, "%s.%s", in->metalake, in->name);
@@ -369,8 +371,7 @@ status catalog_rename(core_request request, const ApiRenameCatalogRequest *in) {
     /* A retry finds no catalog of the old name, and is answered by its key. */
     SCOPED(status_release) status began = begin_rename(&wanted);
     TRY(began.reason == REASON_CATALOG_NOT_FOUND ? OK : TAKE(began));
-    return journal_commit(journals_registry(request.core->journals), request.call, order,
-                          request.memory, &(commit_receipt){0});
+    return registry_submit(request, order, &(commit_receipt){0});
 }
 
 static status build_release(void *context, const state *registry, arena *memory,

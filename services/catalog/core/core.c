@@ -159,6 +159,10 @@ status catalog_read(open_catalog *catalog, read_kind kind, const state **out) {
         const root *seen = kind == READ_PLAIN ? journal_peek(catalog->log, request.memory) : NULL;
         int64_t staleness_ms =
             seen == NULL ? 0 : seen->contents.state.settings.read_staleness_max_ms;
+        /* Grants are in this root, and a revocation has its deadline. */
+        if (exposure_of_process()->authenticates) {
+            staleness_ms = MIN(staleness_ms, REGISTRY_STALENESS_MS_MAX);
+        }
         TRY(journal_read(catalog->log, request.call, staleness_ms, request.memory, out));
         if (state_catalog(*out) != NULL) {
             return see_catalog(catalog, *out);

@@ -172,9 +172,33 @@ static bool governs_access(const StoredEntry *entry) {
            entry->policy->rule_case == STORED_POLICY_ENTRY__RULE_TAG_ACCESS;
 }
 
+/* Changing such a one takes effect on objects that its owner may not even see. */
+static bool is_enforced(const StoredEntry *entry) {
+    return entry->kind_case == KIND(POLICY) && entry->policy != NULL &&
+           entry->policy->rule_case != STORED_POLICY_ENTRY__RULE_CUSTOM_JSON;
+}
+
+/* Its roles may hold denials, which would go with it. */
+static bool carries_roles(const StoredEntry *entry) {
+    return (entry->kind_case == KIND(GROUP) && entry->group->n_role_ids > 0) ||
+           (entry->kind_case == KIND(USER) &&
+            entry->user->n_role_ids + entry->user->n_group_ids > 0);
+}
+
+bool limits_access(const rights *held, uint64_t tag_id) {
+    directory_walk walk =
+        directory_children(&held->registry->entries, held->metalake->id, KIND(POLICY), "");
+    for (const StoredEntry *policy; (policy = directory_next(&walk)) != NULL;) {
+        if (governs_access(policy) && policy->policy->tag_access->tag_id == tag_id) {
+            return true;
+        }
+    }
+    return false;
+}
+
 status policy_revise(arena *memory, const rights *held, const ApiPolicy *in, StoredEntry *entry) {
     REQUIRE(entry->kind_case == KIND(POLICY), INVALID_ARGUMENT, "only a policy has a rule");
-    if (governs_access(entry)) {
+    if (is_enforced(entry)) {
         REQUIRE_IN_METALAKE(held, MANAGE_GRANTS);
     }
     const StoredPolicyEntry *old = entry->policy;
@@ -189,16 +213,19 @@ status policy_revise(arena *memory, const rights *held, const ApiPolicy *in, Sto
 }
 
 status check_may_remove(const rights *held, const StoredEntry *entry) {
-    if (governs_access(entry)) {
+    if (is_enforced(entry) || carries_roles(entry)) {
         REQUIRE_IN_METALAKE(held, MANAGE_GRANTS);
     }
-    directory_walk walk =
-        directory_children(&held->registry->entries, held->metalake->id, KIND(POLICY), "");
-    for (const StoredEntry *policy; (policy = directory_next(&walk)) != NULL;) {
-        REQUIRE(!governs_access(policy) || policy->policy->tag_access->tag_id != entry->id,
-                NOT_EMPTY,
-                "Tag %s is in use: a policy limits access by it, and must be dropped first",
-                entry->name);
-    }
+    REQUIRE(!limits_access(held, entry->id), NOT_EMPTY,
+            "Tag %s is in use: a policy limits access by it, and must be dropped first",
+            entry->name);
     return OK;
+}
+
+status require_say_in_access(const rights *held, const directory *entries,
+                             const StoredEntry *entry) {
+    return standing_has(held->at_metalake, PRIVILEGE(MANAGE_GRANTS))
+               ? OK
+               : status_wrap(require_ownership(held, entries, entry),
+                             "a policy limits access by the tag");
 }

@@ -86,16 +86,15 @@ static status show(core_request request, const rights *held, const StoredEntry *
                                           : OK;
 }
 
-/* Whoever has just set it may see it, even with no other right to. */
+/* Whoever has just set it may see it, even with no other right to. By the time of a replay, the
+ * name may be another's. */
 static status show_changed(core_request request, const char *metalake, StoredEntry__KindCase kind,
-                           const char *name, ApiDefinition **out) {
-    const state *registry = NULL;
+                           const char *name, commit_receipt receipt, ApiDefinition **out) {
     const StoredEntry *entry = NULL;
     rights held = {.who = request.who};
-    TRY(core_recent_registry(request, &registry));
-    SCOPED(status_release) status still_member = rights_in(request, registry, metalake, &held);
-    TRY(held.metalake == NULL ? TAKE(still_member) : OK);
-    TRY(find_definition(&held, kind, name, &entry));
+    SCOPED(status_release) status still_member = rights_in(request, receipt.state, metalake, &held);
+    TRY(held.metalake == NULL || receipt.replayed ? TAKE(still_member) : OK);
+    TRY((receipt.replayed ? see_definition : find_definition)(&held, kind, name, &entry));
     return show(request, &held, entry, out);
 }
 
@@ -176,12 +175,23 @@ status definition_create(core_request request, const ApiCreateDefinitionRequest 
     REQUIRE(in->definition != NULL && in->definition->kind_case != API_DEFINITION__KIND__NOT_SET,
             INVALID_ARGUMENT, "`definition` must be a user, a group, a role, a tag or a policy");
     AUDIT_CHANGE(request, "create_definition", proto_to_json(&in->base));
-    TRY(registry_commit(request, build_create, &in->base, in->request_id));
+    commit_receipt receipt = {0};
+    TRY(registry_commit_noting(request, build_create, &in->base, in->request_id, &receipt));
     StoredEntry__KindCase kind =
         find_row((definition_row){.shown_as = in->definition->kind_case}).kind;
-    TRY(kind == KIND(ROLE) ? grant_all_or_drop(request, in) : OK);
-    return after_commit(
-        show_changed(request, in->metalake, kind, in->definition->name, &out->definition));
+    /* A replay grants nothing, as what the role lacks may have been revoked since. */
+    if (kind == KIND(ROLE) && !receipt.replayed) {
+        TRY(grant_all_or_drop(request, in));
+        TRY(after_commit(core_recent_registry(request, &receipt.state)));
+    }
+    TRY(after_commit(show_changed(request, in->metalake, kind, in->definition->name, receipt,
+                                  &out->definition)));
+    REQUIRE(kind != KIND(ROLE) || !receipt.replayed ||
+                out->definition->role->n_grants >= in->definition->role->n_grants,
+            COMMIT_STATE_UNKNOWN,
+            "an earlier request with this idempotency key created the role, which does not have "
+            "all of those grants now");
+    return OK;
 }
 
 status definition_get(core_request request, const ApiGetDefinitionRequest *in,
@@ -258,10 +268,11 @@ static status build_update(void *context, const state *registry, arena *memory,
 status definition_update(core_request request, const ApiUpdateDefinitionRequest *in,
                          ApiUpdateDefinitionResponse *out) {
     AUDIT_CHANGE(request, "update_definition", proto_to_json(&in->base));
-    TRY(registry_commit(request, build_update, &in->base, in->request_id));
+    commit_receipt receipt = {0};
+    TRY(registry_commit_noting(request, build_update, &in->base, in->request_id, &receipt));
     return after_commit(show_changed(request, in->metalake, definition_kind(in->name->type),
                                      text_is_empty(in->new_name) ? in->name->path[0] : in->new_name,
-                                     &out->definition));
+                                     receipt, &out->definition));
 }
 
 static status build_drop(void *context, const state *registry, arena *memory,

@@ -25,3 +25,9 @@ MUST_USE status member_revise(arena *memory, const rights *held, const ApiMember
 MUST_USE status policy_revise(arena *memory, const rights *held, const ApiPolicy *in,
                               StoredEntry *entry);
 MUST_USE status check_may_remove(const rights *held, const StoredEntry *entry);
+
+/* Whether a tag-access policy names the tag. */
+bool limits_access(const rights *held, uint64_t tag_id);
+/* What it takes to change the reach of such a tag on the entry. */
+MUST_USE status require_say_in_access(const rights *held, const directory *entries,
+                                      const StoredEntry *entry);

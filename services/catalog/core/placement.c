@@ -71,6 +71,31 @@ static status check_vacant(const open_catalog *catalog, const state *current,
     return OK;
 }
 
+/* A credential for the place would reach the objects that others create there later. */
+static status check_no_default_within(const open_catalog *catalog, const state *current,
+                                      const StoredEntry *holder, standing towards, location place,
+                                      const char *url) {
+    SCOPED(arena_release) arena scratch = {0};
+    properties all = PROTO_MAP(&scratch, holder, properties);
+    for (size_t i = 0; !towards.owns && i < all.count; i++) {
+        if (text_equal(all.items[i].key, "location") ||
+            text_starts_with(all.items[i].key, "location-")) {
+            location folder;
+            SCOPED(status_release)
+            status parsed = location_parse(&scratch, all.items[i].value, &folder);
+            REQUIRE(failed(parsed) || !location_contains(place, folder), INVALID_ARGUMENT,
+                    "Invalid location `%s`: it is not available", url);
+        }
+    }
+    directory_walk walk =
+        directory_children(&current->entries, holder->id, STORED_ENTRY__KIND_NAMESPACE, "");
+    for (const StoredEntry *below; !towards.owns && (below = directory_next(&walk)) != NULL;) {
+        TRY(check_no_default_within(catalog, current, below,
+                                    standing_below(&catalog->rights, towards, below), place, url));
+    }
+    return OK;
+}
+
 status check_placement(const open_catalog *catalog, const state *current, const StoredEntry *owner,
                        text_list locations) {
     SCOPED(arena_release) arena scratch = {0};
@@ -92,6 +117,10 @@ status check_placement(const open_catalog *catalog, const state *current, const 
         REQUIRE(!location_contains(place, warehouse) && !part.holds_one, INVALID_ARGUMENT,
                 "Invalid location `%s`: it holds a catalog's warehouse", url);
         TRY(check_vacant(catalog, current, owner, place, url));
+        const StoredEntry *top = state_catalog(current);
+        TRY(check_no_default_within(catalog, current, top,
+                                    standing_of(&catalog->rights, &current->entries, top), place,
+                                    url));
     }
     return OK;
 }

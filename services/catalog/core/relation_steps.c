@@ -19,10 +19,25 @@ const char *step_default_location(const step_run *run, const ApiIdentifier *name
                             name->name, seed);
 }
 
+/* A table that moves leaves its files behind, so nobody else may move in. */
+static void keep_former_locations(arena *memory, const StoredEntry *old,
+                                  StoredRelationEntry *details) {
+    enum { FORMER_LOCATIONS_MAX = 32 };
+    text_list held = entry_occupied(memory, old);
+    for (size_t i = 0; i < held.count && details->n_former_locations < FORMER_LOCATIONS_MAX; i++) {
+        if (!text_list_has(PROTO_TEXTS(details, locations), held.items[i])) {
+            PROTO_PUSH(memory, details, former_locations, held.items[i]);
+        }
+    }
+}
+
 static void record_entry(const step_run *run, relation_kind kind, StoredEntry *entry,
                          text_list locations) {
     StoredRelationEntry *details = PROTO_NEW(run->memory, StoredRelationEntry);
     PROTO_SET_TEXTS(details, locations, locations);
+    if (entry->kind_case == STORED_ENTRY__KIND_TABLE) {
+        keep_former_locations(run->memory, entry, details);
+    }
     entry->kind_case = relation_entry_kind(kind);
     *(kind == RELATION_TABLE ? &entry->table : &entry->view) = details;
     if (entry->id == 0) {
@@ -87,11 +102,24 @@ status plan_locations(const step_run *run, const StoredEntry *entry, plan *out) 
     return check_metadata_folder(self, out->relation.metadata_location);
 }
 
+status plan_may_read(const step_run *run, const StoredEntry *entry, const char *url) {
+    status readable = check_readable(run->catalog, run->current, entry, url);
+    if (failed(readable)) {
+        arena *memory = step_lasting_memory(run);
+        plan *planned = run->step->plan;
+        planned->is_misplaced = true;
+        planned->locations = (text_list){0};
+        ARENA_PUSH(memory, planned->locations.items, planned->locations.count,
+                   arena_text(memory, url));
+    }
+    return readable;
+}
+
 status plan_registered_file(const step_run *run, relation_kind kind, const StoredEntry *entry,
                             const ApiRegister *in, plan *out) {
     TRY(check_metadata_folder(run->catalog->request.core, in->metadata_location));
     TRY(check_allowed(run->catalog, run->current, in->metadata_location));
-    TRY(check_readable(run->catalog, run->current, entry, in->metadata_location));
+    TRY(plan_may_read(run, entry, in->metadata_location));
     TRY(step_may_block(run));
     TRY(read_metadata_file(&run->access, step_lasting_memory(run), kind, in->metadata_location,
                            &out->relation));

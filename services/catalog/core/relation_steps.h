@@ -14,6 +14,8 @@ MUST_USE status step_put_relation(const step_run *run, relation_kind kind,
 /* For planners. Finds the locations of the metadata in the plan, and checks them and the file that
  * it is to have unless they are where `entry` already is. */
 MUST_USE status plan_locations(const step_run *run, const StoredEntry *entry, plan *out);
+/* Checks a file that the request names, and the step's plan is about to read. */
+MUST_USE status plan_may_read(const step_run *run, const StoredEntry *entry, const char *url);
 /* Reads the file to register. */
 MUST_USE status plan_registered_file(const step_run *run, relation_kind kind,
                                      const StoredEntry *entry, const ApiRegister *in, plan *out);

@@ -99,6 +99,20 @@ static status write_inline_lists(const step_run *run, const StoredEntry *entry,
     return OK;
 }
 
+/* Updates can move a table and move it back, and only where it ends up has been checked. */
+static status check_new_lists(const StoredEntry *entry, text_list lists, text_list locations) {
+    SCOPED(arena_release) arena scratch = {0};
+    for (size_t i = 0; i < lists.count; i++) {
+        location place;
+        TRY(location_parse(&scratch, lists.items[i], &place));
+        REQUIRE(locations_cover(locations, place) ||
+                    locations_cover(entry_locations(&scratch, entry), place),
+                INVALID_ARGUMENT, "Invalid manifest list `%s`: it is outside the table's locations",
+                lists.items[i]);
+    }
+    return OK;
+}
+
 /* Names, stores and, if need be, writes the metadata that the plan holds. */
 static status plan_version(const step_run *run, const StoredEntry *entry, const relation *base,
                            const table_plan *updated, uuid seed, plan *out) {
@@ -109,6 +123,7 @@ static status plan_version(const step_run *run, const StoredEntry *entry, const 
     out->relation.metadata_location = file;
     out->expired_files = updated->expired_files;
     TRY(plan_locations(run, entry, out));
+    TRY(check_new_lists(entry, updated->new_lists, out->locations));
     TRY(plan_access(run, out));
     for (size_t i = 0; i < updated->list_file_count; i++) {
         TRY(plan_write_file(run, updated->list_files[i].path, updated->list_files[i].avro, out));
@@ -208,7 +223,7 @@ static status read_list(void *context, arena *memory, const char *path, slice *a
     const step_run *run = context;
     const StoredEntry *entry =
         lookup_relation(run->current, run->step->change->update_table->table);
-    TRY(check_readable(run->catalog, run->current, entry, path));
+    TRY(plan_may_read(run, entry, path));
     TRY(step_may_block(run));
     return store_read_file(&run->access, path, METADATA_FILE_BYTES_MAX, memory, avro);
 }

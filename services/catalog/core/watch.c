@@ -86,6 +86,7 @@ status catalog_watch(core_request request, const ApiWatchRequest *in,
         TRY(journal_read(catalog.log, request.call, POLL_MS, &scratch, &(const state *){NULL}));
         const contents *current = &journal_peek(catalog.log, &scratch)->contents;
         TRY(renew_rights(&catalog, &scratch, &catalog.rights));
+        catalog.rights.who = request.who; /* The audit log is told through this one. */
         TRY(see_catalog(&catalog, &current->state));
         ApiWatchResponse reply = API_WATCH_RESPONSE__INIT;
         reply.position = position;

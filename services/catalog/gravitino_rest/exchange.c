@@ -24,7 +24,8 @@ status reply_dropped(const gravitino *self, reason missing, status outcome) {
     if (outcome.reason != missing) {
         return outcome;
     }
-    status_release(outcome);
+    /* The reply is a success, and the audit log must not say so. */
+    status_release(core_finish(self->core, outcome));
     return OK;
 }
 

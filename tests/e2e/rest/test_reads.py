@@ -68,7 +68,7 @@ def test_names_round_trip(rest, encode):
             path = f"{namespace}/{kind}/{encode(name, safe='')}"
             assert rest.ok("GET", path) == made
             file = local_path(made["metadata-location"])
-            assert file.resolve(strict=True).parents[5].name == "warehouse"
+            assert file.resolve(strict=True).parents[3].name == "warehouse"
             assert rest.send("DELETE", path).status_code == 204
     assert sorted(rest.ok("GET", "namespaces")["namespaces"]) == sorted([n] for n in [*NAMES, "db"])
 
