@@ -170,8 +170,11 @@ static status check_claims(const oidc_settings *wanted, arena *memory, const jso
     REQUIRE(json_is_number(json_member(claims, "exp")), UNAUTHENTICATED, "the token has no expiry");
     REQUIRE(json_number_value(json_member(claims, "exp")) > now, UNAUTHENTICATED,
             "the token has expired");
-    REQUIRE(json_number_value(json_member(claims, "nbf")) <= now + CLOCK_SKEW_SECONDS,
-            UNAUTHENTICATED, "the token is not valid yet");
+    const json_t *start = json_member(claims, "nbf");
+    REQUIRE(start == NULL || json_is_number(start), UNAUTHENTICATED,
+            "the token's `nbf` is not a number");
+    REQUIRE(json_number_value(start) <= now + CLOCK_SKEW_SECONDS, UNAUTHENTICATED,
+            "the token is not valid yet");
     return OK;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/sync.h"
 #include "lib/rpc/core.h"
 
 enum {
@@ -12,8 +13,16 @@ enum {
     CANCELLATION_CHECK_MS = 50,
 };
 
-struct rpc_channel {
+/* A shared block. gRPC fixes a channel's certificate, so a renewal makes another, and the calls
+ * that are under way keep theirs. */
+typedef struct {
     grpc_channel *handle;
+    size_t tls_version;
+} connection;
+
+struct rpc_channel {
+    pthread_mutex_t mutex; /* Guards `current`. */
+    const connection *current;
     char *address;
     grpc_metadata token;
     size_t token_count;
@@ -21,7 +30,8 @@ struct rpc_channel {
 
 /* One call, with a queue of its own on which the calling thread waits. */
 typedef struct {
-    const rpc_channel *channel;
+    rpc_channel *channel;
+    const connection *connection;
     const call *caller;
     grpc_completion_queue *queue;
     grpc_call *handle;
@@ -33,7 +43,20 @@ typedef struct {
     grpc_slice message;
 } outgoing;
 
-rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
+static void destroy_connection(void *block) {
+    grpc_channel_destroy(((connection *)block)->handle);
+}
+
+static grpc_channel_credentials *credentials_of(const tls_credentials *tls) {
+    if (tls == NULL) {
+        return grpc_insecure_credentials_create();
+    }
+    grpc_ssl_pem_key_cert_pair own = core_key_pair(tls);
+    return grpc_ssl_credentials_create((const char *)tls->authorities.data,
+                                       own.private_key == NULL ? NULL : &own, NULL, NULL);
+}
+
+static const connection *connection_new(const char *address, const tls_credentials *tls) {
     grpc_arg arguments[] = {
         INTEGER_ARGUMENT(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
         INTEGER_ARGUMENT(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1),
@@ -42,14 +65,30 @@ rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
         INTEGER_ARGUMENT(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1),
         INTEGER_ARGUMENT(GRPC_ARG_ENABLE_CHANNELZ, 0),
     };
+    connection *made = shared_new(sizeof *made, destroy_connection);
+    grpc_channel_credentials *credentials = credentials_of(tls);
+    made->handle = grpc_channel_create(address, credentials,
+                                       &(grpc_channel_args){COUNT_OF(arguments), arguments});
+    made->tls_version = tls == NULL ? 0 : tls->version;
+    grpc_channel_credentials_release(credentials);
+    return made;
+}
+
+/* A new reference. */
+static const connection *connection_of(rpc_channel *channel) {
+    LOCK_SCOPE(&channel->mutex);
+    SCOPED(shared_release) const tls_credentials *tls = tls_current();
+    if (tls != NULL && tls->version != channel->current->tls_version) {
+        SHARED_REPLACE(channel->current, connection_new(channel->address, tls));
+    }
+    return shared_retain(channel->current);
+}
+
+rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
     core_acquire();
     rpc_channel *channel = memory_new(sizeof *channel);
-    grpc_tls_credentials_options *tls = core_tls_options();
-    grpc_channel_credentials *credentials =
-        tls == NULL ? grpc_insecure_credentials_create() : grpc_tls_credentials_create(tls);
-    channel->handle = grpc_channel_create(address, credentials,
-                                          &(grpc_channel_args){COUNT_OF(arguments), arguments});
-    grpc_channel_credentials_release(credentials);
+    SCOPED(shared_release) const tls_credentials *tls = tls_current();
+    channel->current = connection_new(address, tls);
     channel->address = memory_copy_text(address);
     if (!text_is_empty(service_token)) {
         channel->token.key = grpc_slice_from_static_string(TOKEN_KEY);
@@ -67,7 +106,7 @@ void rpc_channel_authorize(rpc_channel *channel, const char *authorization) {
 }
 
 void rpc_channel_free(rpc_channel *channel) {
-    grpc_channel_destroy(channel->handle);
+    shared_release(channel->current);
     grpc_slice_unref(channel->token.value);
     free(channel->address);
     free(channel);
@@ -82,7 +121,7 @@ static gpr_timespec time_in(int64_t duration_ms) {
 /* gRPC fails calls at once between attempts to connect, and makes progress on an attempt only while
  * some thread waits. This gives a peer that has come back the chance to take this very call. */
 static void hasten_reconnect(outgoing *self) {
-    grpc_channel *handle = self->channel->handle;
+    grpc_channel *handle = self->connection->handle;
     if (grpc_channel_check_connectivity_state(handle, 0) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
         grpc_channel_reset_connect_backoff(handle);
         grpc_channel_watch_connectivity_state(handle, GRPC_CHANNEL_TRANSIENT_FAILURE,
@@ -96,11 +135,12 @@ static status outgoing_open(outgoing *self, const char *path, slice request) {
     REQUIRE(self->channel->token_count == 0 ||
                 grpc_header_nonbin_value_is_legal(self->channel->token.value),
             MISCONFIGURED, "the token must be printable ASCII");
+    self->connection = connection_of(self->channel);
     self->queue = grpc_completion_queue_create_for_pluck(NULL);
     hasten_reconnect(self);
     grpc_slice method = core_slice(slice_of_text(path));
     self->handle = grpc_channel_create_call(
-        self->channel->handle, NULL, GRPC_PROPAGATE_DEFAULTS, self->queue, method, NULL,
+        self->connection->handle, NULL, GRPC_PROPAGATE_DEFAULTS, self->queue, method, NULL,
         time_in(self->caller->deadline_ms - clock_steady_ms()), NULL);
     grpc_slice_unref(method);
     self->request = core_message(request);
@@ -119,6 +159,7 @@ static void outgoing_release_at(outgoing *self) {
     grpc_call_unref(self->handle);
     grpc_completion_queue_shutdown(self->queue);
     grpc_completion_queue_destroy(self->queue);
+    shared_release(self->connection);
 }
 
 /* A call is these operations in order. A unary call runs them as one batch. */

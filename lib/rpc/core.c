@@ -1,7 +1,5 @@
 #include "lib/rpc/core.h"
 
-#include "lib/service/exposure.h"
-
 #include <grpc/byte_buffer.h>
 #include <grpc/byte_buffer_reader.h>
 #include <pthread.h>
@@ -72,22 +70,4 @@ slice core_find_last_metadata(const grpc_metadata_array *metadata, const char *k
         }
     }
     return (slice){0};
-}
-
-grpc_tls_credentials_options *core_tls_options(void) {
-    enum { RELOAD_SECONDS = 1 };
-    const exposure *files = exposure_of_process();
-    if (files->authorities == NULL) {
-        return NULL;
-    }
-    grpc_tls_credentials_options *options = grpc_tls_credentials_options_create();
-    grpc_tls_certificate_provider *watcher = grpc_tls_certificate_provider_file_watcher_create(
-        files->key, files->certificate, files->authorities, RELOAD_SECONDS);
-    grpc_tls_credentials_options_set_certificate_provider(options, watcher);
-    grpc_tls_certificate_provider_release(watcher);
-    grpc_tls_credentials_options_watch_root_certs(options);
-    if (files->certificate != NULL) {
-        grpc_tls_credentials_options_watch_identity_key_cert_pairs(options);
-    }
-    return options;
 }

@@ -8,6 +8,7 @@
 #endif
 
 #include "lib/base/base.h"
+#include "lib/service/tls.h"
 
 #define TOKEN_KEY "growler-service-token"
 #define REASON_KEY "growler-reason"
@@ -39,5 +40,8 @@ slice core_find_metadata(const grpc_metadata_array *metadata, const char *key);
 /* The same for the last value. */
 slice core_find_last_metadata(const grpc_metadata_array *metadata, const char *key);
 
-/* With the files of the process's exposure, which gRPC watches. NULL for plain text. */
-grpc_tls_credentials_options *core_tls_options(void);
+/* Borrowed from the argument. */
+static inline grpc_ssl_pem_key_cert_pair core_key_pair(const tls_credentials *tls) {
+    return (grpc_ssl_pem_key_cert_pair){(const char *)tls->key.data,
+                                        (const char *)tls->certificate.data};
+}

@@ -50,6 +50,30 @@ static rpc_server *server_new(void) {
     return server;
 }
 
+/* gRPC asks before each handshake. Its own file watcher would drop a good certificate for a file
+ * that is half written. */
+static grpc_ssl_certificate_config_reload_status
+fetch_certificate(void *argument, grpc_ssl_server_certificate_config **out) {
+    rpc_server *server = argument;
+    SCOPED(shared_release) const tls_credentials *tls = tls_current();
+    if (atomic_load(&server->tls_version) == tls->version) {
+        return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    }
+    atomic_store(&server->tls_version, tls->version);
+    grpc_ssl_pem_key_cert_pair own = core_key_pair(tls);
+    *out = grpc_ssl_server_certificate_config_create((const char *)tls->authorities.data, &own, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+}
+
+static grpc_server_credentials *credentials_of(rpc_server *server) {
+    if (exposure_of_process()->certificate == NULL) {
+        return grpc_insecure_server_credentials_create();
+    }
+    return grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(
+            GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY, fetch_certificate, server));
+}
+
 status rpc_server_bind(int port, rpc_server **out) {
     /* gRPC doesn't say why it can't bind, so a socket of our own tries first. */
     listener trial;
@@ -57,13 +81,7 @@ status rpc_server_bind(int port, rpc_server **out) {
     close(trial.descriptor);
 
     rpc_server *server = server_new();
-    grpc_tls_credentials_options *tls = core_tls_options();
-    if (tls != NULL) {
-        grpc_tls_credentials_options_set_cert_request_type(
-            tls, GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
-    }
-    grpc_server_credentials *credentials = tls == NULL ? grpc_insecure_server_credentials_create()
-                                                       : grpc_tls_server_credentials_create(tls);
+    grpc_server_credentials *credentials = credentials_of(server);
     SCOPED(arena_release) arena scratch = {0};
     const char *address = exposure_bound_at(&scratch, exposure_of_process()->address, port);
     server->port = grpc_server_add_http2_port(server->handle, address, credentials);

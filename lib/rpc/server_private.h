@@ -39,6 +39,7 @@ struct rpc_server {
     size_t descriptor_set_count;
     completion on_shutdown;
 
+    atomic_size_t tls_version; /* Of the last credentials that gRPC was given. */
     atomic_bool draining;
     atomic_size_t streams;
 

@@ -140,9 +140,11 @@ const char *exposure_reached_at(arena *memory, const char *address, int port) {
 }
 
 /* Envoy gives `By=…;Subject="…";URI=…` for each hop, with commas between. The last hop is the one
- * that the trusted proxy itself checked, and a client may have written the others. */
+ * that the trusted proxy itself checked, and a client may have written the others. As in a
+ * certificate, two URIs name nobody. */
 static const char *last_envoy_uri(arena *memory, const char *header) {
     const char *found = NULL;
+    size_t count = 0;
     const char *field = header;
     bool is_quoted = false;
     for (const char *at = header;; at++) {
@@ -154,9 +156,11 @@ static const char *last_envoy_uri(arena *memory, const char *header) {
             const char *pair =
                 text_trim(memory, arena_printf(memory, "%.*s", (int)(at - field), field));
             found = text_starts_with(pair, "URI=spiffe://") ? pair + strlen("URI=") : found;
+            count += text_starts_with(pair, "URI=");
             if (*at == '\0') {
-                return is_quoted ? NULL : found;
+                return is_quoted || count != 1 ? NULL : found;
             }
+            count = *at == ',' ? 0 : count;
             found = *at == ',' ? NULL : found;
             field = at + 1;
         }

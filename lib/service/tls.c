@@ -15,28 +15,56 @@ static int64_t reload_at_ms;
 static bool is_failing;
 
 static void destroy(void *block) {
-    gnutls_certificate_free_credentials(((tls_credentials *)block)->handle);
+    tls_credentials *self = block;
+    gnutls_certificate_free_credentials(self->handle);
+    if (self->key.data != NULL) {
+        gnutls_memset(self->key.data, 0, self->key.size);
+    }
+    gnutls_free(self->key.data);
+    gnutls_free(self->certificate.data);
+    gnutls_free(self->authorities.data);
+}
+
+static status load(const char *flag_name, const char *path, gnutls_datum_t *out) {
+    REQUIRE(path == NULL || gnutls_load_file(path, out) == GNUTLS_E_SUCCESS, MISCONFIGURED,
+            "cannot use %s %s: it cannot be read", flag_name, path);
+    return OK;
+}
+
+static bool is_same(gnutls_datum_t one, gnutls_datum_t other) {
+    return slice_equal((slice){one.data, one.size}, (slice){other.data, other.size});
 }
 
 status tls_reload(void) {
     const exposure *files = exposure_of_process();
     SCOPED(shared_release) tls_credentials *fresh = shared_new(sizeof *fresh, destroy);
     ASSERT(gnutls_certificate_allocate_credentials(&fresh->handle) == GNUTLS_E_SUCCESS);
-    int result = gnutls_certificate_set_x509_trust_file(fresh->handle, files->authorities,
-                                                        GNUTLS_X509_FMT_PEM);
+    TRY(load("--tls-ca", files->authorities, &fresh->authorities));
+    TRY(load("--tls-cert", files->certificate, &fresh->certificate));
+    TRY(load("--tls-key", files->key, &fresh->key));
+    if (current != NULL && is_same(current->authorities, fresh->authorities) &&
+        is_same(current->certificate, fresh->certificate) && is_same(current->key, fresh->key)) {
+        return OK;
+    }
+    int result = gnutls_certificate_set_x509_trust_mem(fresh->handle, &fresh->authorities,
+                                                       GNUTLS_X509_FMT_PEM);
     REQUIRE(result > 0, MISCONFIGURED, "cannot use --tls-ca %s: %s", files->authorities,
             result == 0 ? "it holds no certificate" : gnutls_strerror(result));
     if (files->certificate != NULL) {
-        result = gnutls_certificate_set_x509_key_file(fresh->handle, files->certificate, files->key,
-                                                      GNUTLS_X509_FMT_PEM);
+        result = gnutls_certificate_set_x509_key_mem(fresh->handle, &fresh->certificate,
+                                                     &fresh->key, GNUTLS_X509_FMT_PEM);
         REQUIRE(result >= 0, MISCONFIGURED, "cannot use --tls-cert %s with --tls-key %s: %s",
                 files->certificate, files->key, gnutls_strerror(result));
     }
+    fresh->version = current == NULL ? 1 : current->version + 1;
     SHARED_REPLACE(current, TAKE(fresh));
     return OK;
 }
 
 const tls_credentials *tls_current(void) {
+    if (exposure_of_process()->authorities == NULL) {
+        return NULL;
+    }
     LOCK_SCOPE(&mutex);
     if (clock_steady_ms() >= reload_at_ms) {
         reload_at_ms = clock_steady_ms() + RELOAD_MS;

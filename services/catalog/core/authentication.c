@@ -42,6 +42,10 @@ static status prove_bearer(core_request request, const char **name) {
         *name = key->principal;
         return OK;
     }
+    /* Not taken for no token, or an engine that lost its user's would act with its own rights. */
+    REQUIRE(!text_equal(bearer, "None"), UNAUTHENTICATED,
+            "the token is `None`, which PyIceberg sends when it has none: give it a `credential` "
+            "or a `token`, or set `auth.type` to `noop` to be known by a certificate or a proxy");
     oidc *issuer = request.core->settings.issuer;
     REQUIRE(issuer != NULL, UNAUTHENTICATED,
             "the token is not an API key, and the catalog has no --oidc-issuer");
