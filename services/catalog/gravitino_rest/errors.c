@@ -17,7 +17,6 @@ static gravitino_error error_for(reason why) {
         [REASON_FILESET_NOT_FOUND] = {404, 1003, "NoSuchFilesetException", NULL},
         [REASON_MODEL_NOT_FOUND] = {404, 1003, "NoSuchModelException", NULL},
         [REASON_MODEL_VERSION_NOT_FOUND] = {404, 1003, "NoSuchModelVersionException", NULL},
-        [REASON_COLUMN_NOT_FOUND] = {404, 1003, "NoSuchMetadataObjectException", NULL},
         [REASON_DEFINITION_NOT_FOUND] = {404, 1003, "NoSuch", "Exception"},
     };
     if (why < COUNT_OF(missing) && missing[why].code != 0) {
@@ -48,10 +47,18 @@ static gravitino_error error_for(reason why) {
     }
 }
 
-void gravitino_render_failure(const http_server_request *request, const char *subject, status why,
-                              http_server_reply *reply) {
+static bool is_missing_object(reason why) {
+    return reason_code(why) == CODE_NOT_FOUND && why != REASON_METALAKE_NOT_FOUND &&
+           why != REASON_DEFINITION_NOT_FOUND;
+}
+
+void gravitino_render_failure(const http_server_request *request, const char *subject, bool governs,
+                              status why, http_server_reply *reply) {
     arena *memory = request->memory;
     gravitino_error error = error_for(why.reason);
+    if (governs && is_missing_object(why.reason)) {
+        error.type = "NoSuchMetadataObjectException";
+    }
     if (why.reason == REASON_ALREADY_EXISTS && text_equal(subject, "ModelVersion")) {
         error.after_subject = "AliasesAlreadyExistException";
     }

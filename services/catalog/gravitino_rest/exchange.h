@@ -67,6 +67,7 @@ ApiModelVersionName *version_name(const gravitino *self);
 MUST_USE status gravitino_commit(const gravitino *self, ApiChange *change, change_result *out);
 MUST_USE status gravitino_drop(const gravitino *self, reason missing, ApiChange *change);
 
-/* Gives the reply the body of a failure, and its code unless that is set already. */
-void gravitino_render_failure(const http_server_request *request, const char *subject, status why,
-                              http_server_reply *reply);
+/* Gives the reply the body of a failure, and its code unless that is set already.
+ * `governs` is for a route that takes an object of any type, to read or set its rules. */
+void gravitino_render_failure(const http_server_request *request, const char *subject, bool governs,
+                              status why, http_server_reply *reply);

@@ -181,6 +181,12 @@ static status dispatch(gravitino *self, http_server_reply *reply) {
     return FAIL(UNIMPLEMENTED, "%s takes %s, not %s", path, methods, method);
 }
 
+/* A new role names its objects in the body. */
+static bool governs(const gravitino *self) {
+    return text_equal(self->subject, "Role") ||
+           (self->full_name != NULL && !text_ends_with(self->route, "/credentials"));
+}
+
 static void handle(void *context, const http_server_request *request, http_server_reply *reply) {
     arena *memory = request->memory;
     const char *request_id = http_server_header(request, "Idempotency-Key");
@@ -199,7 +205,7 @@ static void handle(void *context, const http_server_request *request, http_serve
         reply->body = slice_of_text(json_text_of(memory, self.reply));
         return;
     }
-    gravitino_render_failure(request, self.subject, result, reply);
+    gravitino_render_failure(request, self.subject, governs(&self), result, reply);
     if (reply->code == 500) {
         log_error("%s %s: %s", request->method, request->path, result.message);
     }
@@ -207,7 +213,7 @@ static void handle(void *context, const http_server_request *request, http_serve
 
 static void refuse(UNUSED void *context, const http_server_request *request, status why,
                    http_server_reply *reply) {
-    gravitino_render_failure(request, "", why, reply);
+    gravitino_render_failure(request, "", false, why, reply);
 }
 
 http_routes gravitino_rest_routes(core *catalogs) {
