@@ -50,13 +50,43 @@ static const route routes[] = {
     {"POST", "views/rename", rest_rename_relation, RELATION_VIEW, true},
 };
 
-void append_endpoints(buffer *out) {
-    buffer_append_text(out, "[");
+static status show_routes(exchange *self);
+
+/* These take no prefix, and are not among a configuration's `endpoints`. */
+static const struct {
+    const char *method;
+    const char *path; /* After /v1/. */
+    status (*handle)(exchange *self);
+    bool needs_identity;
+} server_routes[] = {
+    {"POST", "oauth/tokens", rest_issue_token, false},
+    {"GET", "config", rest_config, true},
+    {"GET", "routes", show_routes, true},
+};
+
+static void append_catalog_routes(buffer *out, const char *root) {
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
         json_append_separator(out);
-        buffer_printf(out, "\"%s /v1/{prefix}/%s\"", routes[i].method, routes[i].path);
+        buffer_printf(out, "\"%s %s{prefix}/%s\"", routes[i].method, root, routes[i].path);
     }
+}
+
+void append_endpoints(buffer *out) {
+    buffer_append_text(out, "[");
+    append_catalog_routes(out, "/v1/");
     buffer_append_text(out, "]");
+}
+
+static status show_routes(exchange *self) {
+    buffer_append_text(&self->json, "{\"routes\":[");
+    for (size_t i = 0; i < COUNT_OF(server_routes); i++) {
+        json_append_separator(&self->json);
+        buffer_printf(&self->json, "\"%s " ROOT_PATH "%s\"", server_routes[i].method,
+                      server_routes[i].path);
+    }
+    append_catalog_routes(&self->json, ROOT_PATH);
+    buffer_append_text(&self->json, "]}");
+    return OK;
 }
 
 bool is_route_word(const char *segment) {
@@ -102,14 +132,14 @@ static status dispatch(exchange *self) {
         "No route for %s %s: Iceberg REST is under /iceberg, so a client's `uri` ends in /iceberg",
         method, path);
     text_list segments = route_segments(self->memory, path + strlen(ROOT_PATH));
-    if (route_matches("oauth/tokens", segments) && text_equal(method, "POST")) {
-        return rest_issue_token(self);
+    for (size_t i = 0; i < COUNT_OF(server_routes); i++) {
+        if (route_matches(server_routes[i].path, segments) &&
+            text_equal(server_routes[i].method, method)) {
+            TRY(server_routes[i].needs_identity ? core_authenticate(self->core) : OK);
+            return server_routes[i].handle(self);
+        }
     }
     TRY(core_authenticate(self->core));
-    if (segments.count == 1 && text_equal(segments.items[0], "config") &&
-        text_equal(method, "GET")) {
-        return rest_config(self);
-    }
     if (segments.count > 0 && !is_route_word(segments.items[0])) {
         TRY(uri_decode(self->memory, segments.items[0], URI_KEEP_PLUS, &self->catalog));
         segments = (text_list){segments.items + 1, segments.count - 1};

@@ -1,0 +1,1 @@
+"""Who may make each call: a table for each protocol, and the world that they run in."""
