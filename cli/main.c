@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "cli/commands.h"
 #include "cli/usage.h"
@@ -59,6 +61,9 @@ static const command *find_command(arena *memory, int argc, char **argv) {
 }
 
 static status run(const command *chosen, arena *memory, int argc, char **argv) {
+    /* `up` keeps the vendor's environment, and other commands read secrets and make keys. */
+    REQUIRE(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0,
+            INTERNAL, "cannot turn off core dumps: %s", strerror(errno));
     TRY(chosen->run(memory, argc, argv));
     REQUIRE(fflush(stdout) == 0, INTERNAL, "cannot write the output: %s", strerror(errno));
     return OK;
