@@ -26,7 +26,7 @@ _RECONNECT_QUICKLY = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 100),
 ]
-_CRASH = re.compile(r".*(?:was ended by signal (?!9\b)|Sanitizer|runtime error:).*")
+_CRASH = re.compile(r"(?m)^.*(?:was ended by signal (?!9\b)|Sanitizer|runtime error:).*")
 _ANNOUNCEMENT = re.compile(
     r"Iceberg REST +https?://\S+:(\d+)/iceberg\n"
     r" +Catalog gRPC +\S+:(\d+)\n +Vendor gRPC +\S+:(\d+)\n"

@@ -114,10 +114,11 @@ status governance_get(core_request request, const ApiGetGovernanceRequest *in,
     }
     id_list listed = {0};
     add_attached(&object, object.entry, object.column, &listed, out);
-    for (const StoredEntry *at = object.entry; at != NULL;
-         at = directory_get(entries, at->parent_id)) {
+    const StoredEntry *at = object.entry;
+    do {
         add_attached(&object, at, 0, &listed, out);
-    }
+        at = directory_get(entries, at->parent_id);
+    } while (at != NULL);
     const StoredGovernance *rules = object.entry->governance;
     bool shows_roles =
         rules != NULL && (held->sees_all || standing_of(held, entries, object.entry).owns);

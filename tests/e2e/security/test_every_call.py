@@ -23,8 +23,6 @@ def world(tmp_path_factory):
         with Growler(folder / "store", folder / "home", **options) as growler:
             growler.headers["authorization"] = f"Bearer {key}"
             yield World(Governor(growler), aws)
-    # Searching thousands of audit lines for a crash would take many seconds.
-    growler.log = "\n".join(line for line in growler.log.split("\n") if '"audit"' not in line)
     assert growler.crashes() == []
 
 
