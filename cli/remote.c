@@ -1,5 +1,7 @@
 #include "cli/remote.h"
 
+#include <arpa/inet.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,12 +27,25 @@ text_list remote_operands_from(const invocation *self, size_t first) {
     return (text_list){self->operands.items + first, self->operands.count - first};
 }
 
+static bool is_this_machine(const char *host) {
+    struct in_addr ip;
+    return text_equal_ignoring_case(host, "localhost") || text_equal(host, "[::1]") ||
+           (inet_pton(AF_INET, host, &ip) == 1 && ntohl(ip.s_addr) >> 24 == IN_LOOPBACKNET);
+}
+
 int64_t remote_port_of(const invocation *self, const char *flag_name, const char *address) {
     const char *colon = strrchr(address, ':');
     int64_t port = 0;
     if (colon == NULL || colon == address || strchr(address, '/') != NULL ||
         !text_to_int64(colon + 1, &port) || port < 1 || port > UINT16_MAX) {
         usage_exit(self->command, "%s must be HOST:PORT, not `%s`", flag_name, address);
+    }
+    if (!self->may_leave_machine &&
+        !is_this_machine(arena_printf(self->memory, "%.*s", (int)(colon - address), address))) {
+        usage_exit(self->command,
+                   "%s `%s` is another machine, which would get your token in plain text: give "
+                   "--tls-ca, or --plaintext in a mesh",
+                   flag_name, address);
     }
     return port;
 }
@@ -103,6 +118,8 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
         {"metalake", "NAME", "The metalake to work in.", .text = &self.metalake},
         {"token-file", "FILE", "An API key or a token. By default, $" TOKEN_VARIABLE ".",
          .text = &token_file},
+        {"plaintext", NULL, "Reaches another machine without TLS, as in a mesh.",
+         .boolean = &self.may_leave_machine},
     };
     action_list actions = all_actions(memory, command);
     flag_list flags = flags_join(memory, command->flags, (flag_list)FLAG_LIST(common));
@@ -112,6 +129,7 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     text_list words = flags_parse_or_exit(memory, &described, argc, argv);
     const action *chosen = find_action(&self, actions, words);
     self.operands = (text_list){words.items + 1, words.count - 1};
+    self.may_leave_machine = self.may_leave_machine || tls.authorities != NULL;
     remote_port_of(&self, "--address", self.address);
     /* The API reads an empty name as the default, which an unset shell variable must not hit. */
     if (text_is_empty(self.metalake)) {

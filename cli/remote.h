@@ -15,6 +15,7 @@ typedef struct {
     text_list operands; /* After the action. */
     void *options;      /* The command's own. */
     rpc_channel *channel;
+    bool may_leave_machine; /* With TLS, or when told to without. */
 } invocation;
 
 typedef struct {

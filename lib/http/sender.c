@@ -68,6 +68,11 @@ static enum MHD_Result keep_identity(void *last, UNUSED enum MHD_ValueKind kind,
     return MHD_YES;
 }
 
+static slice header_bytes(struct MHD_Connection *connection, const char *name) {
+    const char *value = header(connection, name);
+    return value == NULL ? (slice){0} : slice_of_text(value);
+}
+
 peer sender_describe(arena *memory, struct MHD_Connection *connection) {
     char *address = ARENA_ARRAY(memory, char, INET6_ADDRSTRLEN);
     getnameinfo(
@@ -77,9 +82,7 @@ peer sender_describe(arena *memory, struct MHD_Connection *connection) {
     MHD_get_connection_values(connection, MHD_HEADER_KIND, keep_identity, &identity);
     gnutls_session_t session = session_of(connection);
     const char *certified = session == NULL ? NULL : tls_peer_id(memory, session);
-    const char *request_id = header(connection, "X-Request-Id");
-    return (peer){address, header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
-                  exposure_workload(memory, address, certified, identity),
-                  request_id != NULL && text_is_valid(slice_of_text(request_id)) ? request_id
-                                                                                 : NULL};
+    return peer_from(memory, address, exposure_workload(memory, address, certified, identity),
+                     header_bytes(connection, MHD_HTTP_HEADER_AUTHORIZATION),
+                     header_bytes(connection, "X-Request-Id"));
 }

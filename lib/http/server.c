@@ -63,7 +63,8 @@ peer http_server_peer(const http_server_request *request) {
 }
 
 const char *http_server_operation(const http_server_request *request) {
-    char *line = arena_printf(request->memory, "%s %s", request->method, request->path);
+    /* Cut short, as anyone can have it logged. */
+    char *line = arena_printf(request->memory, "%.16s %.1024s", request->method, request->path);
     text_repair_utf8(line);
     return line;
 }
@@ -146,8 +147,11 @@ static status check_headers(exchange *self) {
 
 static status append_body(exchange *self, slice bytes) {
     TRY(check_body_size(self->body.size + bytes.size));
-    REQUIRE(self->server->body_bytes + bytes.size <= ALL_BODIES_BYTES_MAX, OVERLOADED,
-            "the server is overloaded with large requests; try again");
+    /* Bodies arrive before their senders are known, so large ones must not shut out the rest. */
+    enum { SMALL_BODY_BYTES_MAX = 64 * 1024 };
+    REQUIRE(self->body.size + bytes.size <= SMALL_BODY_BYTES_MAX ||
+                self->server->body_bytes + bytes.size <= ALL_BODIES_BYTES_MAX,
+            OVERLOADED, "the server is overloaded with large requests; try again");
     buffer_append(&self->body, bytes);
     self->server->body_bytes += bytes.size;
     return OK;

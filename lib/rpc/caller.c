@@ -37,10 +37,10 @@ static const char *certified_id(arena *memory, grpc_call *handle) {
 peer caller_describe(arena *memory, grpc_call *handle, const grpc_metadata_array *metadata) {
     const char *address = address_of(memory, handle);
     slice header = core_find_last_metadata(metadata, exposure_of_process()->identity_header);
-    return (peer){
-        address, text_of(memory, core_find_metadata(metadata, "authorization")),
-        exposure_workload(memory, address, certified_id(memory, handle), text_of(memory, header)),
-        text_of(memory, core_find_metadata(metadata, "x-request-id"))};
+    const char *workload =
+        exposure_workload(memory, address, certified_id(memory, handle), text_of(memory, header));
+    return peer_from(memory, address, workload, core_find_metadata(metadata, "authorization"),
+                     core_find_metadata(metadata, "x-request-id"));
 }
 
 bool caller_is_service(peer from, const grpc_metadata_array *metadata, const char *service_token) {

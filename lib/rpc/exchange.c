@@ -10,6 +10,7 @@ enum {
     UNARY_DEADLINE_MS = 30000,
     /* A stream keeps its worker, so streams must leave most of the pool to other calls. */
     STREAMS_MAX = 256,
+    OPEN_REQUEST_BYTES_MAX = 4096,
 };
 #define NO_DEADLINE_MS (INT64_MAX / 2)
 
@@ -211,12 +212,20 @@ static status run_unary(exchange *self) {
     return OK;
 }
 
+/* Health and reflection need no identity, so they have limits of their own. */
+static bool is_open_to_all(const exchange *self) {
+    return text_starts_with(self->route->method.path, "/grpc.");
+}
+
 static status run_stream(exchange *self) {
-    rpc_server *server = self->server;
-    status result = atomic_fetch_add(&server->streams, 1) < STREAMS_MAX
+    bool is_open = is_open_to_all(self);
+    REQUIRE(!is_open || self->request.bytes.size <= OPEN_REQUEST_BYTES_MAX, LIMIT_EXCEEDED,
+            "the request is larger than the limit of %d bytes", OPEN_REQUEST_BYTES_MAX);
+    atomic_size_t *streams = is_open ? &self->server->open_streams : &self->server->streams;
+    status result = atomic_fetch_add(streams, 1) < STREAMS_MAX
                         ? self->route->method.stream(self->route->context, &self->request)
                         : FAIL(OVERLOADED, "the server already has %d streams open", STREAMS_MAX);
-    atomic_fetch_sub(&server->streams, 1);
+    atomic_fetch_sub(streams, 1);
     /* A stream that was cut short must not look complete. */
     return failed(result) ? result : call_check(&self->call);
 }

@@ -42,6 +42,7 @@ struct rpc_server {
     atomic_size_t tls_version; /* Of the last credentials that gRPC was given. */
     atomic_bool draining;
     atomic_size_t streams;
+    atomic_size_t open_streams; /* Those that need no identity. */
 
     pthread_mutex_t mutex; /* Guards what follows. */
     pthread_cond_t changed;

@@ -184,6 +184,23 @@ const char *exposure_workload(arena *memory, const char *peer_address, const cha
                                                              : text_trim(memory, header);
 }
 
+peer peer_from(arena *memory, const char *address, const char *workload, slice authorization,
+               slice request_id) {
+    enum { REQUEST_ID_BYTES_MAX = 128 };
+    peer from = {.address = address, .workload = workload};
+    /* Not taken for no header, or an engine that mangled its user's would act as itself. */
+    if (authorization.data != NULL) {
+        from.authorization = authorization.size > 0 && text_is_valid(authorization)
+                                 ? arena_text_from(memory, authorization)
+                                 : "invalid";
+    }
+    if (request_id.size > 0 && request_id.size <= REQUEST_ID_BYTES_MAX &&
+        text_is_valid(request_id)) {
+        from.request_id = arena_text_from(memory, request_id);
+    }
+    return from;
+}
+
 bool exposure_is_service(const char *workload) {
     return workload != NULL && text_list_has(service_ids, workload);
 }

@@ -41,6 +41,10 @@ typedef struct {
     const char *request_id;    /* `x-request-id`, or NULL. */
 } peer;
 
+/* From the headers' bytes, whose data is NULL if they are absent. */
+peer peer_from(arena *memory, const char *address, const char *workload, slice authorization,
+               slice request_id);
+
 /* From the SPIFFE id of a verified certificate, and the last identity header. Both may be NULL. */
 const char *exposure_workload(arena *memory, const char *peer_address, const char *certified,
                               const char *header);

@@ -313,6 +313,23 @@ def test_in_a_mesh_the_proxys_header_names_callers_and_services(stack, aws, tmp_
         assert outsider.sending(HEADER, catalog).internal_outcomes() == CLOSED
 
 
+def test_a_mangled_token_does_not_fall_back_to_the_workloads_rights(start_governed, stack):
+    growler = start_governed([f"--trusted-proxies={PROXY}"]).growler
+    prepare(Caller.of(growler).bearing(growler.token))
+    job = coming_from(stack, PROXY, Caller.of(growler)).sending(HEADER, hop(JOB))
+    assert job.reads_table() == ADMITTED
+    assert job.sending("authorization", "").reads_table() == UNKNOWN
+    not_utf8 = job.sending("authorization", "Bearer \xff")  # It is sent as Latin-1.
+    assert not_utf8.http("GET", "/iceberg/v1/config").status_code == 401
+
+
+def test_the_command_sends_no_token_to_another_machine_unasked():
+    # The name is refused as it stands, and never looked up.
+    for flag in "--address", "--vendor":
+        result = run_growler("catalog", "create", "c", f"{flag}=growler.invalid:8091")
+        assert (result.returncode, "--plaintext" in result.stderr) == (2, True)
+
+
 def test_only_the_last_hop_of_the_header_counts(start_governed, stack):
     growler = start_governed([f"--trusted-proxies={PROXY}"]).growler
     prepare(Caller.of(growler).bearing(growler.token))
@@ -351,6 +368,7 @@ def test_an_address_beyond_loopback_is_refused_unless_it_is_protected(start_grow
         (["--listen=0.0.0.0"], "needs --auth"),
         (["--listen=::"], "needs --auth"),
         (["--listen=0.0.0.0", f"--trusted-proxies={PROXY}"], "needs --auth"),
+        (["--listen=0.0.0.0", "--auth"], "--tls-cert"),
         (["--listen=localhost"], "not an IP address"),
         (["--auth", "--trusted-proxies=127.0.0.0/0"], "not an address or a network"),
     ):
