@@ -11,7 +11,9 @@ static const char *as_segment(arena *memory, const char *name) {
     char *safe = arena_text(memory, name);
     bool is_dots = name[strspn(name, ".")] == '\0';
     for (char *at = safe; *at != '\0'; at++) {
-        *at = is_dots || strchr("/*?$'\"\\#", *at) != NULL ? '_' : *at;
+        if (is_dots || strchr("/*?$'\"\\#", *at) != NULL) {
+            *at = '_';
+        }
     }
     return safe;
 }

@@ -169,12 +169,10 @@ static void handle(void *context, const http_server_request *request, http_serve
                      .reply = reply};
     SCOPED(status_release) status result = core_finish(self.core, dispatch(&self));
     slice json = arena_adopt(request->memory, &self.json);
-    if (self.renders_own_failure) {
-        reply->content_type = "application/json";
-        reply->body = json;
-    } else if (failed(result) && reply->code != 200) {
+    bool needs_error_body = failed(result) && !self.renders_own_failure;
+    if (needs_error_body && reply->code != 200) {
         render_refusal(request, result, reply);
-    } else if (failed(result)) {
+    } else if (needs_error_body) {
         render_failure(&self, result);
         if (reply->code == 500) {
             log_error("%s %s: %s", request->method, request->path, result.message);
