@@ -146,7 +146,8 @@ def test_a_port_in_use_is_named_and_changes_nothing(start_growler, store, flag):
         with socket.create_server(("127.0.0.1", 0)) as taken:
             port = taken.getsockname()[1]
             with pytest.raises(StartFailed, match=f"{port}.* in use") as failure:
-                start_growler(flags=[flag, str(port)])
+                # By default the vendor wants the next port, which may be taken too.
+                start_growler(flags=["--vendor-port=0", flag, str(port)])
         assert failure.value.exit_code == 1
 
     start_on_a_taken_port()
