@@ -22,6 +22,7 @@ void core_release(void) {
 }
 
 void core_start_batch(grpc_call *handle, const grpc_op *operations, size_t count, void *tag) {
+    TAG_SENT(tag);
     ASSERT(grpc_call_start_batch(handle, operations, count, tag, NULL) == GRPC_CALL_OK);
 }
 

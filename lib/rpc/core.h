@@ -16,6 +16,17 @@
 #define INTEGER_ARGUMENT(name, number) \
     { .type = GRPC_ARG_INTEGER, .key = (char *)(name), .value.integer = (number) }
 
+/* gRPC is not built with ThreadSanitizer, which so can't see that handing it a tag comes before the
+ * tag's event. These two tell it. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define TAG_SENT(tag) __tsan_release(tag)
+#define TAG_RECEIVED(tag) __tsan_acquire(tag)
+#else
+#define TAG_SENT(tag) ((void)0)
+#define TAG_RECEIVED(tag) ((void)0)
+#endif
+
 /* Counted: the library runs from the first acquire to the last release. */
 void core_acquire(void);
 void core_release(void);

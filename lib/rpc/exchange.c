@@ -332,6 +332,7 @@ void exchange_accept(rpc_server *server) {
     pthread_mutex_lock(&server->mutex);
     LIST_INSERT_HEAD(&server->exchanges, self, link);
     pthread_mutex_unlock(&server->mutex);
+    TAG_SENT(&self->on_accepted);
     ASSERT(grpc_server_request_call(server->handle, &self->handle, &self->details, &self->metadata,
                                     server->queue, server->queue,
                                     &self->on_accepted) == GRPC_CALL_OK);

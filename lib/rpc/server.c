@@ -18,6 +18,7 @@ static void *poll_events(void *argument) {
         if (event.type == GRPC_QUEUE_SHUTDOWN) {
             return NULL;
         }
+        TAG_RECEIVED(event.tag);
         const completion *next = event.tag;
         next->run(next->argument, event.success != 0);
     }
@@ -174,6 +175,7 @@ void rpc_server_stop(rpc_server *server, int64_t until_ms) {
     rpc_server_drain(server);
     await_calls(server, until_ms);
     /* Only here, as gRPC answers CANCELLED from then on, which clients don't retry. */
+    TAG_SENT(&server->on_shutdown);
     grpc_server_shutdown_and_notify(server->handle, server->queue, &server->on_shutdown);
     /* This also closes idle connections, for whose clients gRPC would otherwise wait. */
     grpc_server_cancel_all_calls(server->handle);
