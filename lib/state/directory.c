@@ -21,6 +21,7 @@ name_group name_group_of(StoredEntry__KindCase kind) {
         [STORED_ENTRY__KIND_ROLE] = GROUP_ROLES,
         [STORED_ENTRY__KIND_TAG] = GROUP_TAGS,
         [STORED_ENTRY__KIND_POLICY] = GROUP_POLICIES,
+        [STORED_ENTRY__KIND_DROPPED_TABLE] = GROUP_DROPPED_TABLES,
     };
     return groups[kind];
 }
@@ -61,6 +62,12 @@ const StoredEntry *directory_find(const directory *entries, uint64_t parent_id, 
 bool directory_has_children(const directory *entries, uint64_t id) {
     tree_cursor at = tree_seek(entries->by_name, TREE_KEY(id));
     return tree_next(&at) && slice_starts_with(at.key, TREE_KEY(id));
+}
+
+bool directory_has_live_children(const directory *entries, uint64_t id) {
+    tree_cursor at = tree_seek(entries->by_name, TREE_KEY(id));
+    return tree_next(&at) && slice_starts_with(at.key, TREE_KEY(id)) &&
+           ((const StoredEntry *)at.value)->kind_case != STORED_ENTRY__KIND_DROPPED_TABLE;
 }
 
 text_list directory_path(arena *memory, const directory *entries, const StoredEntry *entry) {
@@ -117,6 +124,9 @@ static status insert(directory *entries, const StoredEntry *entry) {
     REQUIRE(entry->id != NO_PARENT && entry->id != UINT64_MAX &&
                 entry->kind_case != STORED_ENTRY__KIND__NOT_SET,
             STORE_DAMAGED, "an entry has no id or no kind");
+    REQUIRE(entry->kind_case != STORED_ENTRY__KIND_DROPPED_TABLE ||
+                (entry->parent_id != NO_PARENT && entry->dropped_table->n_path > 0),
+            STORE_DAMAGED, "the dropped table %" PRIu64 " has no parent or no name", entry->id);
     SCOPED(buffer_release) buffer key = name_key_of(entry);
     const StoredEntry *namesake = tree_get(entries->by_name, buffer_slice(&key));
     REQUIRE(namesake == NULL || namesake->id == entry->id, STORE_DAMAGED,

@@ -26,6 +26,7 @@ typedef enum {
     GROUP_ROLES,
     GROUP_TAGS,
     GROUP_POLICIES,
+    GROUP_DROPPED_TABLES, /* Last: see directory_has_live_children. */
 } name_group;
 
 name_group name_group_of(StoredEntry__KindCase kind);
@@ -46,6 +47,8 @@ const StoredEntry *directory_find(const directory *entries, uint64_t parent_id, 
                                   const char *name);
 
 bool directory_has_children(const directory *entries, uint64_t id);
+/* Any but dropped tables. */
+bool directory_has_live_children(const directory *entries, uint64_t id);
 
 /* The names from below the catalog's own entry down to this one. */
 text_list directory_path(arena *memory, const directory *entries, const StoredEntry *entry);

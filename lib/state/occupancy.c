@@ -26,6 +26,8 @@ text_list entry_locations(arena *memory, const StoredEntry *entry) {
     switch (entry == NULL ? STORED_ENTRY__KIND__NOT_SET : entry->kind_case) {
     case STORED_ENTRY__KIND_TABLE:
         return PROTO_TEXTS(entry->table, locations);
+    case STORED_ENTRY__KIND_DROPPED_TABLE:
+        return PROTO_TEXTS(entry->dropped_table, locations);
     case STORED_ENTRY__KIND_VIEW:
         return PROTO_TEXTS(entry->view, locations);
     case STORED_ENTRY__KIND_FILESET:
@@ -39,13 +41,16 @@ text_list entry_locations(arena *memory, const StoredEntry *entry) {
 
 text_list entry_occupied(arena *memory, const StoredEntry *entry) {
     text_list now = entry_locations(memory, entry);
-    if (entry->kind_case != STORED_ENTRY__KIND_TABLE) {
-        return now;
+    text_list former = {0};
+    if (entry->kind_case == STORED_ENTRY__KIND_TABLE) {
+        former = PROTO_TEXTS(entry->table, former_locations);
+    } else if (entry->kind_case == STORED_ENTRY__KIND_DROPPED_TABLE) {
+        former = PROTO_TEXTS(entry->dropped_table, former_locations);
     }
     text_list all = {0};
-    for (size_t i = 0; i < now.count + entry->table->n_former_locations; i++) {
+    for (size_t i = 0; i < now.count + former.count; i++) {
         ARENA_PUSH(memory, all.items, all.count,
-                   i < now.count ? now.items[i] : entry->table->former_locations[i - now.count]);
+                   i < now.count ? now.items[i] : former.items[i - now.count]);
     }
     return all;
 }
@@ -91,27 +96,37 @@ void occupancy_remove(tree *index, const StoredEntry *entry) {
     set_keys(index, entry, NULL);
 }
 
-static const StoredEntry *first_under(tree index, slice prefix, uint64_t except) {
+static const StoredEntry *first_under(tree index, slice prefix, occupant_test matches,
+                                      void *context) {
     for (tree_cursor at = tree_seek(index, prefix);
          tree_next(&at) && slice_starts_with(at.key, prefix);) {
-        const StoredEntry *entry = at.value;
-        if (entry->id != except && entry->parent_id != except) {
-            return entry;
+        if (matches(context, at.value)) {
+            return at.value;
         }
     }
     return NULL;
 }
 
-const StoredEntry *occupancy_find(tree index, location place, uint64_t except) {
+const StoredEntry *occupancy_search(tree index, location place, occupant_test matches,
+                                    void *context) {
     SCOPED(arena_release) arena scratch = {0};
     char *key = folder_key(&scratch, place);
-    const StoredEntry *found = first_under(index, slice_of_text(key), except);
+    const StoredEntry *found = first_under(index, slice_of_text(key), matches, context);
     size_t shortest = strlen(key) - strlen(place.path);
     for (size_t length = strlen(key) - 1; found == NULL && length >= shortest; length--) {
         if (key[length - 1] == '/') {
             key[length] = '\0';
-            found = first_under(index, (slice){(const uint8_t *)key, length + 1}, except);
+            found = first_under(index, (slice){(const uint8_t *)key, length + 1}, matches, context);
         }
     }
     return found;
+}
+
+static bool is_another(void *context, const StoredEntry *entry) {
+    uint64_t except = *(const uint64_t *)context;
+    return entry->id != except && entry->parent_id != except;
+}
+
+const StoredEntry *occupancy_find(tree index, location place, uint64_t except) {
+    return occupancy_search(index, place, is_another, &except);
 }

@@ -21,3 +21,8 @@ void occupancy_remove(tree *index, const StoredEntry *entry);
 /* An entry with a location that is the place, holds it or lies within it; or NULL. The entry
  * `except`, and its children, don't count. */
 const StoredEntry *occupancy_find(tree index, location place, uint64_t except);
+
+/* The same, for the first that `matches`. It may be asked about an entry more than once. */
+typedef bool (*occupant_test)(void *context, const StoredEntry *entry);
+const StoredEntry *occupancy_search(tree index, location place, occupant_test matches,
+                                    void *context);

@@ -35,6 +35,8 @@ static const setting known[] = {
     {SETTING("growler.derived-files", derived_files),
      .words = {[DERIVE_IN_BACKGROUND] = "background", [DERIVE_ON_LOAD] = "on-load"}},
     {SETTING("growler.read.max-staleness-ms", read_staleness_max_ms), .most = INT32_MAX},
+    {SETTING("growler.undrop.retention-ms", undrop_retention_ms), .fallback = 604800000,
+     .most = INT64_MAX},
 };
 
 static const char *const reserved_prefixes[] = {"fileio.catalog.", "growler."};

@@ -18,6 +18,7 @@ typedef struct {
     int64_t inline_codec;  /* A metadata_codec. */
     int64_t derived_files; /* A derive_policy. */
     int64_t read_staleness_max_ms;
+    int64_t undrop_retention_ms;
 } catalog_settings;
 
 /* What can't be read takes its default, so that stored properties always give settings. */

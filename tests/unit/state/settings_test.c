@@ -7,6 +7,7 @@ TEST(defaults_are_the_documented_ones) {
                                  .request_retention_ms = 21600000,
                                  .throttle_wait_min_ms = 200,
                                  .inline_update_size_max = 4190208,
+                                 .undrop_retention_ms = 604800000,
                                  .inline_codec = CODEC_STRUCTURAL,
                                  .derived_files = DERIVE_IN_BACKGROUND};
     catalog_settings actual = settings_from((properties){0});

@@ -10,7 +10,10 @@ c_proto_library(
     ],
 )
 
-c_proto_library(name = "directory")
+c_proto_library(
+    name = "directory",
+    deps = [":table"],
+)
 
 c_proto_library(
     name = "journal",
