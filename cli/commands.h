@@ -8,6 +8,7 @@
 
 MUST_USE status command_up(arena *memory, int argc, char **argv);
 MUST_USE status command_catalog(arena *memory, int argc, char **argv);
+MUST_USE status command_undrop(arena *memory, int argc, char **argv);
 MUST_USE status command_check_store(arena *memory, int argc, char **argv);
 MUST_USE status command_create_admin(arena *memory, int argc, char **argv);
 MUST_USE status command_admin(arena *memory, int argc, char **argv);

@@ -18,6 +18,7 @@ typedef struct {
 static const command commands[] = {
     {"up", "Runs the catalog, the vendor and the compactor on this machine.", command_up},
     {"catalog", "Lists, creates, configures and drops catalogs.", command_catalog},
+    {"undrop", "Lists and restores dropped tables.", command_undrop},
     {"check-store", "Tests whether a store can hold catalogs safely.", command_check_store},
     {"create-admin", "Makes the first administrator of a store.", command_create_admin},
     {"admin", "Lists, adds and removes administrators.", command_admin},

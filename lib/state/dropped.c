@@ -41,6 +41,16 @@ dropped_duty dropped_duty_at(const catalog_settings *settings,
     return now_ms >= retry_time_ms(purge) ? DROPPED_TO_PURGE : DROPPED_WAITS;
 }
 
+status dropped_version(arena *memory, const StoredDroppedTableEntry *dropped,
+                       const relation **out) {
+    const table_metadata *metadata = NULL;
+    if (dropped->metadata != NULL) {
+        TRY(table_metadata_restore(memory, dropped->metadata, &metadata));
+    }
+    *out = relation_make(memory, dropped->metadata_location, metadata, metadata != NULL);
+    return OK;
+}
+
 text_list dropped_path(arena *memory, const directory *entries, const StoredEntry *entry) {
     text_list path = directory_path(memory, entries, directory_get(entries, entry->parent_id));
     for (size_t i = 0; i < entry->dropped_table->n_path; i++) {

@@ -18,5 +18,9 @@ bool dropped_is_restorable(const catalog_settings *settings, const StoredDropped
 dropped_duty dropped_duty_at(const catalog_settings *settings,
                              const StoredDroppedTableEntry *dropped, int64_t now_ms);
 
+/* Its last version, held by the arena. Fails with STORE_DAMAGED. */
+MUST_USE status dropped_version(arena *memory, const StoredDroppedTableEntry *dropped,
+                                const relation **out);
+
 /* Its namespace's levels, then the table's name. */
 text_list dropped_path(arena *memory, const directory *entries, const StoredEntry *entry);

@@ -71,6 +71,7 @@ def test_pyiceberg_works_within_the_boundary(start, gcs, tokens, key_file):
     assert table.io.properties["gcs.service.host"] == gcs.endpoint
     assert table.io.properties["gcs.oauth2.token"] in tokens.issued
     assert "credentials" in table.io.properties["gcs.oauth2.refresh-credentials-endpoint"]
+    Client(growler).keep_dropped_tables(0)
     catalog.purge_table("db.t")
     assert gcs.buckets["lake"] == {}
 

@@ -172,7 +172,8 @@ def test_a_dropped_table_can_be_registered_and_appended_to(growler, table):
     assert scan(table.load()) == pairs([1, 2])
 
 
-def test_a_purge_finds_the_files_of_unwritten_lists(table):
+def test_a_purge_finds_the_files_of_unwritten_lists(table, client):
+    client.keep_dropped_tables(0)
     table.append([1])
     table.stock_append([2])
     table.append([3])

@@ -54,6 +54,7 @@ def test_a_token_reaches_its_table_and_nothing_else(start_growler, oss):
     assert list(allowed(oss, config_of(client, read_only=True), "a b+é/t/x")) == ["list"]
     written = client.table("db.t", ensure_files=True).metadata_location
     assert written.removeprefix("oss://lake/") in oss.buckets["lake"]
+    client.keep_dropped_tables(0)
     client.DropTable(table=identifier("db.t"), purge=True)
     assert oss.buckets["lake"] == {}
 

@@ -90,19 +90,22 @@ def test_a_purge_deletes_the_files_of_the_table_and_no_others(client, catalog, t
     doomed.add_files([borrowed, f"file://{outside}"])
     (folder / "notes.txt").write_text("not the table's")
 
+    client.keep_dropped_tables(0)
     client.DropTable(table={"namespace": ["db"], "name": "doomed"}, purge=True)
     assert list(files_under(folder)) == ["notes.txt"]
     assert outside.is_file()
     assert catalog.load_table("db.beside").scan().to_arrow() == ROWS
 
 
-def test_a_purge_keeps_the_data_of_a_table_with_gc_disabled(catalog):
+def test_a_purge_keeps_the_data_of_a_table_with_gc_disabled(client, catalog):
+    client.keep_dropped_tables(0)
     folder = folder_of(filled(catalog, "db.t", properties={"gc.enabled": "false"}))
     catalog.purge_table("db.t")
     assert [Path(name).suffix for name in files_under(folder)] == [".parquet"]
 
 
 def test_a_purge_spares_the_files_that_its_own_transaction_registers_again(client, catalog):
+    client.keep_dropped_tables(0)
     table = identifier("db.t")
     again = {"identifier": table, "metadata_location": filled(catalog, "db.t").metadata_location}
     client.commit({"drop_table": {"table": table, "purge": True}}, {"register_table": again})

@@ -58,6 +58,7 @@ def test_a_table_is_written_read_and_purged(growler, hdfs, opened):
     for service in ("catalog", "compactor"):
         assert "KRB5" not in Path(f"/proc/{growler.pids()[service]}/environ").read_text()
     assert not (hdfs.folder / "tickets").exists()
+    client.keep_dropped_tables(0)
     client.DropTable(table=identifier("db.t"), purge=True)
     assert opened.names("t") == []
 

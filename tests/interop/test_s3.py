@@ -120,6 +120,7 @@ def test_a_catalog_with_a_sealed_key_has_tables_on_s3_and_purges_them(growler, m
     catalog.create_table("db.kept", ROWS.schema).append(ROWS)
     before = minio.objects(bucket)
     catalog.create_table("db.purged", ROWS.schema).append(ROWS)
+    Client(growler, "lake").keep_dropped_tables(0)
     catalog.purge_table("db.purged")
     assert minio.objects(bucket) == before
     assert catalog.load_table("db.kept").scan().to_arrow() == ROWS

@@ -121,3 +121,28 @@ class Client:
         """Sets catalog properties, named without their `fileio.catalog.`."""
         values = {f"fileio.catalog.{key}": str(value) for key, value in settings.items()}
         self.UpdateCatalog(properties={"set": values})
+
+    def keep_dropped_tables(self, duration_ms: int) -> None:
+        """With 0, a purge is over when its drop returns."""
+        self.UpdateCatalog(properties={"set": {"growler.undrop.retention-ms": str(duration_ms)}})
+
+    def drop(self, path: str, *, purge: bool = False) -> Any:
+        return self.DropTable(table=identifier(path), purge=purge)
+
+    def dropped(self) -> list[tuple[str, str]]:
+        """The path and the state of each dropped table."""
+        states = protos.load("growler.v1.catalog_pb2").DroppedState
+        return [
+            (
+                ".".join([*each.table.namespace, each.table.name]),
+                states.Name(each.state).removeprefix("DROPPED_STATE_"),
+            )
+            for each in self.ListDroppedTables().tables
+        ]
+
+    def last_dropped_id(self) -> int:
+        return int(self.ListDroppedTables().tables[-1].id)
+
+    def undrop(self, dropped_id: int, path: str, **fields: Any) -> Any:
+        change = {"undrop_table": {"id": dropped_id, "table": identifier(path)}}
+        return self.commit(change, **fields)

@@ -1,4 +1,5 @@
-/* The snapshot retention of Iceberg's spec, except that no ref is ever removed. */
+/* The snapshot retention of Iceberg's spec. The update's limits stand in for the table's defaults,
+ * as the arguments of an engine's `expire_snapshots` do. */
 #include "lib/iceberg/table/planner.h"
 #include "lib/proto/proto.h"
 
@@ -29,6 +30,32 @@ static bool allows_collection(const table_metadata *table) {
     return typed == NULL || (text_to_bool(typed, &enabled) && enabled);
 }
 
+/* A value that can't be read sets no limit. */
+static int64_t default_ref_age_max_ms(const table_metadata *table) {
+    const char *typed = table_metadata_property(table, "history.expire.max-ref-age-ms");
+    int64_t age_ms = 0;
+    return typed != NULL && text_to_int64(typed, &age_ms) && age_ms > 0 ? age_ms : INT64_MAX;
+}
+
+/* A ref is as old as its snapshot. */
+static status remove_old_refs(planner *work) {
+    int64_t fallback_ms = default_ref_age_max_ms(work->table);
+    text_list old = {0};
+    for (tree_cursor at = tree_start(work->table->refs); tree_next(&at);) {
+        const ApiSnapshotRef *ref = at.value;
+        int64_t age_max_ms = ref->max_ref_age_ms > 0 ? ref->max_ref_age_ms : fallback_ms;
+        if (age_max_ms != INT64_MAX && !text_equal(ref->name, MAIN_BRANCH) &&
+            table_snapshot(work->table, ref->snapshot_id)->numbers.timestamp_ms <
+                work->now_ms - age_max_ms) {
+            ARENA_PUSH(work->memory, old.items, old.count, arena_text(work->memory, ref->name));
+        }
+    }
+    for (size_t i = 0; i < old.count; i++) {
+        TRY(plan_remove_snapshot_ref(work, &(ApiTableUpdate){.remove_snapshot_ref = old.items[i]}));
+    }
+    return OK;
+}
+
 status plan_expire_snapshots(planner *work, const ApiTableUpdate *update) {
     const ApiExpireSnapshots *rule = update->expire_snapshots;
     REQUIRE(rule->max_age_ms > 0 && rule->min_snapshots >= 0, INVALID_ARGUMENT,
@@ -36,6 +63,7 @@ status plan_expire_snapshots(planner *work, const ApiTableUpdate *update) {
     if (!allows_collection(work->table)) {
         return OK;
     }
+    TRY(remove_old_refs(work));
     survey found = {0};
     for (tree_cursor at = tree_start(work->table->refs); tree_next(&at);) {
         const ApiSnapshotRef *ref = at.value;

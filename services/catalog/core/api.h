@@ -97,6 +97,9 @@ MUST_USE status relation_list(core_request request, const char *catalog, relatio
 MUST_USE status relation_check_exists(core_request request, const char *catalog, relation_kind kind,
                                       const ApiIdentifier *name);
 
+MUST_USE status dropped_table_list(core_request request, const char *catalog, page_request page,
+                                   ApiListDroppedTablesResponse *out);
+
 /* What a reply about a table or a view should hold. */
 typedef struct {
     bool metadata;

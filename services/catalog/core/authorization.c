@@ -3,6 +3,7 @@
 #include "lib/json/json.h"
 #include "services/catalog/core/assets.h"
 #include "services/catalog/core/definitions.h"
+#include "services/catalog/core/dropped_tables.h"
 
 #define KIND(name) STORED_ENTRY__KIND_##name
 
@@ -46,6 +47,8 @@ static intent intent_of(const ApiChange *change) {
         return moving(KIND(TABLE), change->rename_table);
     case API_CHANGE__KIND_DROP_TABLE:
         return (intent){OWNS, KIND(TABLE), .name = change->drop_table->table};
+    case API_CHANGE__KIND_UNDROP_TABLE:
+        return (intent){CREATES, KIND(TABLE), .name = change->undrop_table->table};
     case API_CHANGE__KIND_CREATE_NAMESPACE:
         return (intent){CREATES, KIND(NAMESPACE),
                         .levels = PROTO_TEXTS(change->create_namespace, levels)};
@@ -186,6 +189,15 @@ static status authorize_move(const step_run *run, intent wanted, const StoredEnt
                                    privileges[wanted.kind].to_create);
 }
 
+/* It takes what a move does, and the right to create even where the table was. */
+static status authorize_undrop(const step_run *run, const ApiUndropTable *in) {
+    const StoredEntry *dropped = NULL;
+    TRY(authorize_creation(run->catalog, run->current, KIND(TABLE), in->table));
+    TRY(find_own_dropped_table(run->catalog, run->current, in->id, &dropped));
+    return authorize_leaving(&run->catalog->rights, &run->current->entries, dropped,
+                             lookup_namespace(run->current, PROTO_TEXTS(in->table, namespace_)));
+}
+
 status authorize_change(const step_run *run) {
     const open_catalog *catalog = run->catalog;
     if (catalog->rights.is_unlimited) {
@@ -199,6 +211,9 @@ status authorize_change(const step_run *run) {
         wanted.need = CREATES;
     }
     TRY(see_catalog(catalog, run->current));
+    if (change->kind_case == API_CHANGE__KIND_UNDROP_TABLE) {
+        return authorize_undrop(run, change->undrop_table);
+    }
     if (wanted.need == CREATES) {
         return wanted.kind == KIND(NAMESPACE) ? authorize_new_namespace(run, wanted.levels)
                                               : authorize_new_member(run, wanted);

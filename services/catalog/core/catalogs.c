@@ -389,14 +389,31 @@ status catalog_release_name(core_request request, const registered_catalog *drop
                           request.memory, &(commit_receipt){0});
 }
 
+static size_t count_pending_purges(const state *current) {
+    size_t count = 0;
+    directory_walk walk = directory_children(&current->entries, CATALOG_ENTRY_ID,
+                                             STORED_ENTRY__KIND_DROPPED_TABLE, "");
+    for (const StoredEntry *entry; (entry = directory_next(&walk)) != NULL;) {
+        const StoredDroppedTableEntry *dropped = entry->dropped_table;
+        count += dropped->wants_purge && (dropped->purge == NULL || !dropped->purge->finished);
+    }
+    return count;
+}
+
 static status build_tombstone(void *context, const state *current, arena *memory,
                               StoredRecord *record) {
     const registry_order *order = context;
     const ApiDropCatalogRequest *in = order->in;
     const StoredEntry *old = state_catalog(current);
     REQUIRE(old != NULL, CATALOG_NOT_FOUND, "Catalog does not exist: %s", in->catalog);
-    REQUIRE(in->force || !directory_has_children(&current->entries, CATALOG_ENTRY_ID), NOT_EMPTY,
-            "Catalog %s is not empty: drop its namespaces first, or force the drop", in->catalog);
+    REQUIRE(in->force || !directory_has_live_children(&current->entries, CATALOG_ENTRY_ID),
+            NOT_EMPTY, "Catalog %s is not empty: drop its namespaces first, or force the drop",
+            in->catalog);
+    REQUIRE(in->force || count_pending_purges(current) == 0, NOT_EMPTY,
+            "Catalog %s has dropped tables that are yet to be purged (%zu): set "
+            "`growler.undrop.retention-ms` to 0 and wait for the compactor, or force the drop and "
+            "leave their files",
+            in->catalog, count_pending_purges(current));
     StoredEntry *entry = entry_revise(memory, author_of(order->request), old);
     entry->catalog = PROTO_NEW(memory, StoredCatalogEntry);
     entry->catalog->dropped = true;

@@ -31,3 +31,4 @@ MUST_USE status administrator_create(core_request request, const char *principal
                                      const char **secret);
 MUST_USE status table_apply_retention(core_request request, const char *catalog,
                                       ApiIdentifier *table);
+MUST_USE status dropped_table_retire(core_request request, const char *catalog, uint64_t id);

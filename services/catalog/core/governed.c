@@ -178,6 +178,7 @@ static status walk_root(governed object, governed_visitor visit, void *context) 
         bool is_ours = object.catalog.log != NULL || object.entry->id == held->metalake->id ||
                        object.entry->parent_id == held->metalake->id;
         if (is_ours && object.entry->governance != NULL &&
+            object.entry->kind_case != STORED_ENTRY__KIND_DROPPED_TABLE &&
             standing_of(held, entries, object.entry).sees) {
             TRY(visit(&object, context));
         }

@@ -1,5 +1,5 @@
+#include "services/catalog/core/dropped_steps.h"
 #include "services/catalog/core/reads.h"
-#include "services/catalog/core/step.h"
 
 static void show(const step_run *run, text_list levels, const StoredEntry *entry) {
     arena *memory = step_lasting_memory(run);
@@ -97,8 +97,9 @@ status step_drop_namespace(const step_run *run) {
     text_list levels = PROTO_TEXTS(run->step->change->drop_namespace, namespace_);
     const StoredEntry *entry = NULL;
     TRY(find_namespace(run->current, levels, &entry));
-    REQUIRE(!directory_has_children(&run->current->entries, entry->id), NOT_EMPTY,
+    REQUIRE(!directory_has_live_children(&run->current->entries, entry->id), NOT_EMPTY,
             "Namespace %s is not empty", display_namespace(run->memory, levels));
+    record_orphaned_tables(run, entry);
     record_remove(run->memory, run->record, entry->id);
     return OK;
 }

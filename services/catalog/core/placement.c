@@ -1,6 +1,8 @@
 #include "services/catalog/core/placement.h"
 
+#include "lib/base/clock.h"
 #include "lib/store/layout.h"
+#include "services/catalog/core/dropped_tables.h"
 #include "services/catalog/core/locations.h"
 #include "services/catalog/core/warehouses.h"
 
@@ -56,19 +58,58 @@ static status check_external(const open_catalog *catalog, const state *current, 
     return check_file_root(self, url);
 }
 
+typedef struct {
+    const rights *held;
+    const state *current;
+    uint64_t own_id; /* It and its children are not in the way. */
+} newcomer;
+
+/* Whoever takes a dropped table's place can read its data, and ends its undrop and its purge. */
+static bool is_in_the_way(void *context, const StoredEntry *entry) {
+    const newcomer *who = context;
+    if (entry->kind_case != STORED_ENTRY__KIND_DROPPED_TABLE) {
+        return entry->id != who->own_id && entry->parent_id != who->own_id;
+    }
+    const StoredDroppedTableEntry *dropped = entry->dropped_table;
+    bool is_abandoned =
+        dropped_duty_at(&who->current->settings, dropped, clock_wall_ms()) == DROPPED_TO_FORGET;
+    return !is_abandoned &&
+           (dropped->purge != NULL || !owns_dropped_table(who->held, who->current, entry));
+}
+
+static status refuse_dropped_place(const state *current, const StoredEntry *other,
+                                   const char *url) {
+    SCOPED(arena_release) arena scratch = {0};
+    const StoredPurge *purge = other->dropped_table->purge;
+    const char *why = purge == NULL      ? "whose place only its owner may take"
+                      : !purge->finished ? "which is being purged"
+                                         : "whose place stays closed for a day, as an attempt to "
+                                           "purge it was interrupted and may yet go on";
+    return FAIL(INVALID_ARGUMENT,
+                "Invalid location `%s`: it overlaps the location of the dropped table %s, %s", url,
+                display_namespace(&scratch, dropped_path(&scratch, &current->entries, other)), why);
+}
+
 static status check_vacant(const open_catalog *catalog, const state *current,
                            const StoredEntry *owner, location place, const char *url) {
     SCOPED(arena_release) arena scratch = {0};
-    uint64_t except = owner == NULL                                          ? NO_PARENT
+    uint64_t own_id = owner == NULL                                          ? NO_PARENT
                       : owner->kind_case == STORED_ENTRY__KIND_MODEL_VERSION ? owner->parent_id
                                                                              : owner->id;
-    const StoredEntry *other = occupancy_find(current->entries.by_location, place, except);
-    REQUIRE(!rights_see(&catalog->rights, &current->entries, other), INVALID_ARGUMENT,
-            "Invalid location `%s`: it overlaps the location of another object (%s %s)", url,
-            kind_title(other->kind_case),
-            display_namespace(&scratch, directory_path(&scratch, &current->entries, other)));
-    REQUIRE(other == NULL, INVALID_ARGUMENT, "Invalid location `%s`: it is not available", url);
-    return OK;
+    const StoredEntry *other = occupancy_search(current->entries.by_location, place, is_in_the_way,
+                                                &(newcomer){&catalog->rights, current, own_id});
+    if (other == NULL) {
+        return OK;
+    }
+    REQUIRE(rights_see(&catalog->rights, &current->entries, other), INVALID_ARGUMENT,
+            "Invalid location `%s`: it is not available", url);
+    if (other->kind_case == STORED_ENTRY__KIND_DROPPED_TABLE) {
+        return refuse_dropped_place(current, other, url);
+    }
+    return FAIL(INVALID_ARGUMENT,
+                "Invalid location `%s`: it overlaps the location of another object (%s %s)", url,
+                kind_title(other->kind_case),
+                display_namespace(&scratch, directory_path(&scratch, &current->entries, other)));
 }
 
 /* A credential for the place would reach the objects that others create there later. */

@@ -10,8 +10,9 @@ MUST_USE status check_allowed_locations(properties catalog);
 /* With that property, only what lies in one of its folders or in the warehouse is allowed. */
 MUST_USE status check_allowed(const open_catalog *catalog, const state *current, const char *url);
 
-/* Refuses a location that is not allowed, that overlaps another object's, or that holds the
- * warehouse. `owner` is NULL for a new object, and may keep what it has. A model owns its versions'
+/* Refuses a location that is not allowed, that overlaps another object's or that of a dropped table
+ * which the requester may not displace, or that holds the warehouse.
+ * `owner` is NULL for a new object, and may keep what it has. A model owns its versions'
  * locations. */
 MUST_USE status check_placement(const open_catalog *catalog, const state *current,
                                 const StoredEntry *owner, text_list locations);

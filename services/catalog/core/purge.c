@@ -20,13 +20,19 @@ static bool is_owned(const file_owner *owner, const char *url) {
         unfit = layout_check_outside_state(owner->core->store_url, url);
     }
     /* Another object may have been created there since the owner was dropped. */
-    return !failed(unfit) && locations_cover(owner->locations, file) &&
-           occupancy_find(owner->catalog->entries.by_location, file, owner->entry_id) == NULL;
+    bool owned = !failed(unfit) && locations_cover(owner->locations, file) &&
+                 occupancy_find(owner->catalog->entries.by_location, file, owner->entry_id) == NULL;
+    for (size_t i = 0; owned && i < owner->neighbour_count; i++) {
+        owned = occupancy_find(owner->neighbours[i]->entries.by_location, file, NO_PARENT) == NULL;
+    }
+    return owned;
 }
 
 static status delete_if_owned(void *context, size_t index) {
     const deletion *job = context;
     const char *url = job->files.items[index];
+    /* A process that was paused for long must not go on from what it knew before. */
+    TRY(call_check(job->owner->access->call));
     return is_owned(job->owner, url) ? store_delete(job->owner->access, url) : OK;
 }
 
@@ -75,10 +81,10 @@ static status delete_data_files(const file_owner *owner, const char *manifest) {
     return purge_files(owner, files);
 }
 
-/* A list or a manifest that can't be read hides its own files and no others. One that is missing
- * is expected: Spark deletes them itself. */
+/* A file that is not valid hides those that it names and no others. One that is missing is
+ * expected: an earlier run or an engine has deleted it. */
 static status past_unreadable(status result) {
-    if (result.reason == REASON_INVALID_ARGUMENT) {
+    if (result.reason == REASON_INVALID_ARGUMENT || result.reason == REASON_STORE_DAMAGED) {
         log_warning("purging a dropped table: %s", result.message);
     } else if (result.reason != REASON_FILE_NOT_FOUND) {
         return result;
@@ -103,21 +109,28 @@ static status delete_manifests(const file_owner *owner, const table_files *named
         TRY(past_unreadable(
             add_listed_manifests(owner->access, named->list_files.items[i], &manifests)));
     }
-    text_list files = {0};
+    /* In batches, so that a run that is cut short leaves less for the next. */
+    enum { BATCH_SIZE = 64 };
+    text_list batch = {0};
     for (tree_cursor at = tree_start(manifests); tree_next(&at);) {
         TRY(with_data ? past_unreadable(delete_data_files(owner, at.value)) : OK);
-        ARENA_PUSH(memory, files.items, files.count, at.value);
+        ARENA_PUSH(memory, batch.items, batch.count, at.value);
+        if (batch.count == BATCH_SIZE) {
+            TRY(purge_files(owner, batch));
+            batch = (text_list){0};
+        }
     }
-    return purge_files(owner, files);
+    return purge_files(owner, batch);
 }
 
-/* From the leaves up, so that what an interrupted purge leaves can be registered and purged again.
- */
+/* From the leaves up, so that whatever is left can still be found. */
 status purge_table(const file_owner *owner, const relation *dropped) {
     SCOPED(arena_release) arena scratch = {0};
     loaded_relation loaded = {0};
-    TRY(read_metadata(owner->access, &scratch, RELATION_TABLE, dropped, &loaded));
-
+    status read = read_metadata(owner->access, &scratch, RELATION_TABLE, dropped, &loaded);
+    if (failed(read)) {
+        return past_unreadable(read);
+    }
     table_files named = table_metadata_files(&scratch, loaded.table);
     TRY(delete_manifests(owner, &named, owns_data(loaded.table), &scratch));
     TRY(purge_files(owner, named.list_files));

@@ -10,11 +10,14 @@ typedef struct {
     const state *catalog;
     uint64_t entry_id;
     text_list locations;
+    const state **neighbours; /* Other catalogs that have objects there. */
+    size_t neighbour_count;
 } file_owner;
 
 MUST_USE status purge_files(const file_owner *owner, text_list files);
 
-/* Deletes all that a dropped table's metadata leads to. Data stays if `gc.enabled` is false. */
+/* Deletes all that a dropped table's metadata leads to. Data stays if `gc.enabled` is false.
+ * It may be interrupted and run again, and run twice at once. */
 MUST_USE status purge_table(const file_owner *owner, const relation *dropped);
 
 /* Deletes every file in the owner's locations. */

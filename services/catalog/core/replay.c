@@ -67,6 +67,8 @@ change_result replayed_result(const open_catalog *catalog, const state *current,
         return show_relation(now, RELATION_TABLE, change->create_table->table);
     case API_CHANGE__KIND_REGISTER_TABLE:
         return show_relation(now, RELATION_TABLE, change->register_table->identifier);
+    case API_CHANGE__KIND_UNDROP_TABLE:
+        return show_relation(now, RELATION_TABLE, change->undrop_table->table);
     case API_CHANGE__KIND_UPDATE_VIEW:
         return show_relation(now, RELATION_VIEW, change->update_view->view);
     case API_CHANGE__KIND_CREATE_VIEW:

@@ -34,7 +34,8 @@ typedef struct {
     /* From the latest run. */
     change_result result;
     uint64_t entry_id;
-    const relation *dropped;
+    bool drops_table;
+    uint64_t purge_id;         /* A dropped table to purge once the transaction has committed. */
     text_list dropped_folders; /* To empty once the transaction has committed. */
 } step;
 
@@ -81,6 +82,7 @@ MUST_USE status step_register_table(const step_run *run);
 MUST_USE status step_update_table(const step_run *run);
 MUST_USE status step_rename_table(const step_run *run);
 MUST_USE status step_drop_table(const step_run *run);
+MUST_USE status step_undrop_table(const step_run *run);
 
 MUST_USE status step_create_view(const step_run *run);
 MUST_USE status step_register_view(const step_run *run);

@@ -1,5 +1,6 @@
 #include "lib/base/clock.h"
 #include "services/catalog/core/authorization.h"
+#include "services/catalog/core/dropped_steps.h"
 #include "services/catalog/core/locations.h"
 #include "services/catalog/core/placement.h"
 #include "services/catalog/core/relation_steps.h"
@@ -307,16 +308,35 @@ status step_update_table(const step_run *run) {
     return step_put_relation(run, RELATION_TABLE, in->table, creates ? NULL : entry, plan_update);
 }
 
+/* Storage that is broken must not keep a table from being dropped with purge. So its files get only
+ * a short while to be written, and failing that its metadata goes into the dropped entry. */
+static void plan_purge(const step_run *run, const StoredEntry *entry, const relation *base,
+                       plan *out) {
+    enum { WRITE_MS_MAX = 5000, COMMIT_MS_MIN = 10000 };
+    const catalog_settings *settings = &run->current->settings;
+    store_access hurried = run->access;
+    derived_source source = {&hurried, entry->id, base};
+    hurried.call = &CALL_WITHIN_MS(WRITE_MS_MAX);
+    bool has_time = run->access.call->deadline_ms - hurried.call->deadline_ms >= COMMIT_MS_MIN;
+    if (run->is_rehearsal && has_time && settings->undrop_retention_ms > 0) {
+        status_release(derived_ensure(known_files(run), source));
+    }
+    if (!derived_exist(known_files(run), source)) {
+        arena *memory = step_lasting_memory(run);
+        out->version = relation_store(memory, arena_hold(memory, shared_retain(base)),
+                                      (metadata_codec)settings->inline_codec);
+    }
+}
+
 static status plan_drop(const step_run *run, const StoredEntry *entry, const relation *base,
                         plan *out) {
     arena *memory = step_lasting_memory(run);
     out->relation.metadata_location = arena_text(memory, base->metadata_location);
-    arena_hold(memory, shared_retain(entry));
-    out->locations = entry_locations(memory, entry);
     if (run->needs.metadata) {
         TRY(read_base(run, base, out));
     }
     if (run->step->change->drop_table->purge) {
+        plan_purge(run, entry, base, out);
         return OK;
     }
     return status_wrap(ensure_files(run, entry, base),
@@ -331,8 +351,8 @@ status step_drop_table(const step_run *run) {
     run->step->result.relation = run->step->plan->relation;
     run->step->result.relation.name = name;
     run->step->entry_id = entry->id;
-    run->step->dropped = arena_hold(step_lasting_memory(run),
-                                    shared_retain(state_relation(run->current, entry->id)));
+    run->step->drops_table = true;
     record_remove(run->memory, run->record, entry->id);
+    record_dropped_table(run, entry);
     return OK;
 }

@@ -2,6 +2,8 @@
 #include "lib/base/log.h"
 #include "lib/base/parallel.h"
 #include "services/catalog/core/authorization.h"
+#include "services/catalog/core/dropped_steps.h"
+#include "services/catalog/core/dropped_tables.h"
 #include "services/catalog/core/purge.h"
 #include "services/catalog/core/replay.h"
 #include "services/catalog/core/step.h"
@@ -14,6 +16,7 @@ static status (*const step_functions[])(const step_run *) = {
     [API_CHANGE__KIND_REGISTER_TABLE] = step_register_table,
     [API_CHANGE__KIND_RENAME_TABLE] = step_rename_table,
     [API_CHANGE__KIND_DROP_TABLE] = step_drop_table,
+    [API_CHANGE__KIND_UNDROP_TABLE] = step_undrop_table,
     [API_CHANGE__KIND_CREATE_NAMESPACE] = step_create_namespace,
     [API_CHANGE__KIND_UPDATE_NAMESPACE] = step_update_namespace,
     [API_CHANGE__KIND_RENAME_NAMESPACE] = step_rename_namespace,
@@ -116,6 +119,7 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
         run.record = PROTO_NEW(memory, StoredRecord);
         TRY(authorize_change(&run));
         TRY(step_functions[run.step->change->kind_case](&run));
+        record_displaced_tables(&run);
         append_record(memory, record, run.record);
         if (i + 1 < self->step_count) {
             TRY(status_as(REASON_INTERNAL, state_apply(&current, run.record)));
@@ -224,7 +228,7 @@ static status attempt(transaction *self, commit_receipt *receipt) {
     /* Before the turn passes, so that the next commit finds its predecessor's file. */
     for (size_t i = 0; !receipt->replayed && i < self->step_count; i++) {
         const step *done = &self->steps[i];
-        if (done->dropped != NULL) {
+        if (done->drops_table) {
             derived_forget(request.core->derived, &self->access, done->entry_id);
         } else if (done->plan != NULL) {
             finish_files(self, done);
@@ -255,19 +259,17 @@ static void delete_outlived_files(const transaction *self, const store_access *a
                                   const state *after) {
     for (size_t i = 0; i < self->step_count; i++) {
         const step *done = &self->steps[i];
+        file_owner owner = {self->catalog.request.core, access, after, .entry_id = done->entry_id};
         if (done->dropped_folders.count > 0) {
-            file_owner owner = {self->catalog.request.core, access, after, done->entry_id,
-                                done->dropped_folders};
+            owner.locations = done->dropped_folders;
             log_failure("emptying a dropped fileset", purge_folders(&owner));
-        }
-        if (done->plan == NULL) {
-            continue;
-        }
-        file_owner owner = {self->catalog.request.core, access, after, done->entry_id,
-                            done->plan->locations};
-        if (done->dropped != NULL && done->change->drop_table->purge) {
-            log_failure("purging a dropped table", purge_table(&owner, done->dropped));
-        } else {
+        } else if (done->purge_id != 0) {
+            open_catalog lasting = self->catalog;
+            lasting.request.call = access->call;
+            log_failure("a purge is left for the compactor",
+                        retire_if_due(&lasting, done->purge_id, &(dropped_duty){0}));
+        } else if (done->plan != NULL) {
+            owner.locations = done->plan->locations;
             log_failure("deleting old metadata files",
                         purge_files(&owner, done->plan->expired_files));
         }

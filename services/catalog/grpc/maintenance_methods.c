@@ -67,6 +67,13 @@ static status apply_retention(void *catalogs, rpc_request *rpc, const ApiApplyRe
     return core_finish(request, table_apply_retention(request, in->catalog, in->table));
 }
 
+static status retire_dropped_table(void *catalogs, rpc_request *rpc,
+                                   const ApiRetireDroppedTableRequest *in,
+                                   UNUSED ApiRetireDroppedTableResponse *out) {
+    core_request request = from_service(catalogs, rpc, "RetireDroppedTable", "growler-compactor");
+    return core_finish(request, dropped_table_retire(request, in->catalog, in->id));
+}
+
 static status create_administrator(void *catalogs, rpc_request *rpc,
                                    const ApiCreateAdministratorRequest *in,
                                    ApiCreateAdministratorResponse *out) {
@@ -84,6 +91,7 @@ static const rpc_typed_method methods[] = {
     RPC_METHOD(OfferCheckpoint, offer_checkpoint, .flags = RPC_INTERNAL),
     RPC_METHOD(CheckAdministrator, check_administrator, .flags = RPC_INTERNAL),
     RPC_METHOD(ApplyRetention, apply_retention, .flags = RPC_INTERNAL),
+    RPC_METHOD(RetireDroppedTable, retire_dropped_table, .flags = RPC_INTERNAL),
     RPC_METHOD(CreateAdministrator, create_administrator, .flags = RPC_INTERNAL),
 };
 

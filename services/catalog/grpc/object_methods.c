@@ -141,6 +141,11 @@ HANDLER(DropTable) {
     return OK;
 }
 
+HANDLER(ListDroppedTables) {
+    TRY(check_page_size(in->page_size));
+    return dropped_table_list(request, in->catalog, PAGE_OF(in), out);
+}
+
 HANDLER(CreateView) {
     ApiCreateView change = API_CREATE_VIEW__INIT;
     change.view = in->view;
@@ -220,23 +225,12 @@ static status handle_Watch(void *context, rpc_request *rpc, const ApiWatchReques
 }
 
 static const rpc_typed_method methods[] = {
-    ROW(CreateNamespace),
-    ROW(GetNamespace),
-    ROW(ListNamespaces),
-    ROW(UpdateNamespace),
-    ROW(DropNamespace),
-    ROW(CreateTable),
-    ROW(GetTable),
-    ROW(GetStorageAccess),
-    ROW(ListTables),
-    ROW(RegisterTable),
-    ROW(RenameTable),
-    ROW(DropTable),
-    ROW(CreateView),
-    ROW(GetView),
-    ROW(ListViews),
-    ROW(Commit),
-    RPC_STREAM(Watch, handle_Watch),
+    ROW(CreateNamespace),   ROW(GetNamespace),     ROW(ListNamespaces),
+    ROW(UpdateNamespace),   ROW(DropNamespace),    ROW(CreateTable),
+    ROW(GetTable),          ROW(GetStorageAccess), ROW(ListTables),
+    ROW(RegisterTable),     ROW(RenameTable),      ROW(DropTable),
+    ROW(ListDroppedTables), ROW(CreateView),       ROW(GetView),
+    ROW(ListViews),         ROW(Commit),           RPC_STREAM(Watch, handle_Watch),
 };
 
 void add_object_methods(rpc_server *server, core *catalogs) {

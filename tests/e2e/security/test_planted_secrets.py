@@ -115,6 +115,7 @@ class Workload:
 
     def clean_up(self):
         self.keep(self.root.CreateTable(**new_table("db.doomed")))
+        self.root.keep_dropped_tables(0)
         self.keep(self.root.DropTable(table=identifier("db.doomed"), purge=True))
         self.keep(self.growler.compact())
         wait_for(lambda: "doomed" in self.growler.log, "the last audit line")

@@ -185,6 +185,50 @@ def test_the_compactor_expires_snapshots_by_the_nearest_policy(root):
     assert snapshots(root, "a.no_gc") == snapshots(root, "free.t") == [1, 2, 3, 4, 5, 6]
 
 
+def test_expiry_follows_each_refs_own_limits(root):
+    def ref(name, snapshot_id, **limits):
+        return {"set_snapshot_ref": {"name": name, "snapshot_id": snapshot_id, **limits}}
+
+    def tag(name, snapshot_id, **limits):
+        return ref(name, snapshot_id, type="REF_TYPE_TAG", **limits)
+
+    month = {"max_ref_age_ms": 35 * DAY_MS}
+    by_default = {"history.expire.max-ref-age-ms": str(35 * DAY_MS)}
+    cases = {
+        "age": ([ref("main", 6, max_snapshot_age_ms=25 * DAY_MS)], [4, 5, 6], []),
+        "shorter": ([ref("main", 6, max_snapshot_age_ms=DAY_MS)], [6], []),
+        "count": ([ref("b", 3, min_snapshots_to_keep=2)], [2, 3, 5, 6], ["b"]),
+        "refs": (
+            [tag("x", 1, **month), ref("y", 2, **month), tag("z", 3, **month)],
+            [3, 5, 6],
+            ["z"],
+        ),
+        "fallback": (
+            [set_properties(**by_default), tag("x", 1, max_ref_age_ms=60 * DAY_MS), tag("y", 2)],
+            [1, 5, 6],
+            ["x"],
+        ),
+        "main": ([ref("main", 6, max_ref_age_ms=1)], [5, 6], []),
+        "no_gc": (
+            [set_properties(**{"gc.enabled": "false"}), tag("x", 1, **month)],
+            [1, 2, 3, 4, 5, 6],
+            ["x"],
+        ),
+    }
+    root.create_tables("a")
+    for name, (updates, _, _) in cases.items():
+        with_history(root, f"a.{name}", 50, 40, 30, 20, 2, 0)
+        root.commit(update_table(f"a.{name}", *updates))
+    root.define("week", policy={"snapshot_retention": {"max_age_ms": 7 * DAY_MS}})
+    attach(root, "namespace:main.a", add_policies=["week"])
+
+    root.growler.compact()
+    root.growler.restart()
+    for name, (_, kept, refs) in cases.items():
+        left = sorted(each.name for each in root.table(f"a.{name}").metadata.refs)
+        assert (snapshots(root, f"a.{name}"), left) == (kept, sorted(["main", *refs])), name
+
+
 def test_a_table_keeps_its_rows_when_its_history_expires(root):
     root.create_tables("a")
     table = root.growler.iceberg().create_table("a.t", pa.schema([("id", pa.int64())]))

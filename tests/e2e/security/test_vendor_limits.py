@@ -119,6 +119,7 @@ def test_the_vendors_identity_goes_to_no_address_that_a_catalog_names(start, clo
         assert written.rpartition("/")[2].encode() in b" ".join(clouds.stored())
         if setup.provider != "aws-irsa":  # There the vendor has no key, only the provider.
             configure(owner, {"credential-providers": "none"})
+        owner.keep_dropped_tables(0)
         owner.DropTable(table=TABLE, purge=True)
         assert list(clouds.stored()) == []
     assert decoy.requests == []

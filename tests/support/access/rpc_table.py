@@ -46,6 +46,11 @@ def _watched(_: World, reply: Any) -> list[str]:
     return sorted({name for name in "tvfm" if f'"{name}"' in str(reply.events)})
 
 
+def _after_a_drop(world: World) -> Message:
+    world.drop_table("writer")
+    return C
+
+
 def _commit(kind: str, outcomes: o.Outcomes, change: Any) -> Row:
     def request(world: World) -> Message:
         return {**C, "changes": [{kind: change(world) if callable(change) else change}]}
@@ -107,6 +112,12 @@ _OBJECTS = [
     ),
     alter("RenameTable", o.owning(o.NO_TABLE), {**C, "source": T, "destination": NEW}),
     alter("DropTable", o.owning(o.NO_TABLE), {**C, "table": T}),
+    catalog(
+        "ListDroppedTables",
+        o.in_catalog(visitor=[], writer=["gone"]),
+        _after_a_drop,
+        shows=lambda _, reply: sorted({each.table.name for each in reply.tables}),
+    ),
     alter("CreateView", o.CREATING, C | new_view("db.new")),
     catalog("GetView", o.reading(o.NO_VIEW), {**C, "view": V}),
     catalog("ListViews", o.listing("v"), DB, shows=_names),
@@ -151,6 +162,11 @@ CHANGES = [
     ),
     _commit("rename_table", o.owning(o.NO_TABLE), {"source": T, "destination": NEW}),
     _commit("drop_table", o.owning(o.NO_TABLE), {"table": T, "purge": True}),
+    _commit(
+        "undrop_table",
+        o.in_catalog(visitor=o.DENIED, writer=o.NO_TABLE, owner=o.OK),
+        lambda world: {"id": world.drop_table("owner").id, "table": NEW},
+    ),
     _commit("create_view", o.CREATING, new_view("db.new")),
     _commit(
         "register_view",
@@ -225,6 +241,7 @@ _SERVICES = [
     maintenance("ResolveScope", o.CLOSED, {"wanted": {**C, "table": T}}),
     maintenance("CheckAdministrator", o.CLOSED, {}),
     maintenance("ApplyRetention", o.CLOSED, {**C, "table": T}),
+    maintenance("RetireDroppedTable", o.CLOSED, {**C, "id": 1}),
     maintenance("CreateAdministrator", o.CLOSED, {"principal": "reader"}),
     *(
         vendor(

@@ -156,11 +156,16 @@ class World:
                 before = None
         return outcomes, changers
 
-    def dropped_table(self) -> str:
-        """A metadata file in the warehouse of `lake.c` that can be registered."""
+    def drop_table(self, owner: str) -> Any:
+        """A DroppedTable of `lake.c` that belongs to that caller."""
         self.root.CreateTable(catalog="lake.c", **new_table("db.gone"))
-        reply = self.root.DropTable(catalog="lake.c", table=identifier("db.gone"))
-        return str(reply.metadata_location)
+        self.root.SetOwner(metalake="lake", object=named("table:c.db.gone"), owner={"name": owner})
+        self.root.DropTable(catalog="lake.c", table=identifier("db.gone"))
+        return self.root.ListDroppedTables(catalog="lake.c").tables[-1]
+
+    def dropped_table(self) -> str:
+        """A metadata file in the warehouse of `lake.c` that `writer` can register."""
+        return str(self.drop_table("writer").metadata_location)
 
     def dropped_view(self) -> str:
         view = self.root.CreateView(catalog="lake.c", **new_view("db.gone")).view
