@@ -1,0 +1,245 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const (
+	callTimeout = 5 * time.Second
+	callsMax    = banks * clientsOfGroup * 2 / 5
+)
+
+// A Process is one service, which keeps its ports and its log through restarts.
+type Process struct {
+	kind, name         string
+	grpcPort, httpPort int
+	flags              []string
+
+	command *exec.Cmd
+	exited  chan struct{}
+	serving atomic.Bool
+	calls   atomic.Int64 // That await its answer.
+}
+
+// A Cluster is three catalogs, two vendors and two compactors on one store.
+type Cluster struct {
+	options                       Options
+	environment                   []string
+	client                        *Client
+	tally                         *Tally
+	catalogs, vendors, compactors []*Process
+}
+
+// A Catalog is one catalog process, as one call sees it.
+type Catalog struct {
+	client  *Client
+	process *Process
+	timeout time.Duration
+}
+
+func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
+
+func (c Catalog) Call(method string, in object, out any) error {
+	c.process.calls.Add(1)
+	defer c.process.calls.Add(-1)
+	return c.client.Call(loopback(c.process.grpcPort), "CatalogService", method, c.timeout, in, out)
+}
+
+func (c Catalog) Rest(path, key string, in object, out any) error {
+	c.process.calls.Add(1)
+	defer c.process.calls.Add(-1)
+	return c.client.Rest(loopback(c.process.httpPort), path, key, c.timeout, in, out)
+}
+
+// These lie below the ports that the kernel hands out, so nothing takes one between restarts.
+func freePorts(count int) (ports []int) {
+	for port := 15000 + rand.N(15000); len(ports) < count; port++ {
+		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
+			check(listener.Close())
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+func newCluster(options Options, endpoint string, client *Client, tally *Tally) *Cluster {
+	c := &Cluster{options: options, client: client, tally: tally}
+	c.environment = append(os.Environ(), "AWS_ENDPOINT_URL="+endpoint,
+		"GROWLER_SERVICE_TOKEN="+newRequestID(), "XDG_STATE_HOME="+options.folder)
+	ports := freePorts(10)
+	takePort := func() (port int) {
+		port, ports = ports[0], ports[1:]
+		return port
+	}
+	add := func(kind string, count int) (added []*Process) {
+		for number := range count {
+			port := takePort()
+			added = append(added, &Process{kind: kind, name: fmt.Sprint(kind, number), grpcPort: port,
+				flags: []string{"--store=" + options.store, fmt.Sprint("--grpc-port=", port)}})
+		}
+		return added
+	}
+	c.catalogs, c.vendors, c.compactors = add("catalog", 3), add("vendor", 2), add("compactor", 2)
+	link := func(users, servers []*Process) {
+		for i, user := range users {
+			server := servers[i%len(servers)]
+			user.flags = append(user.flags, "--"+server.kind+"="+loopback(server.grpcPort))
+		}
+	}
+	link(c.catalogs, c.vendors)
+	link(c.vendors, c.catalogs)
+	link(c.compactors, c.vendors)
+	link(c.compactors, c.catalogs)
+	for _, catalog := range c.catalogs {
+		catalog.httpPort = takePort()
+		catalog.flags = append(catalog.flags, fmt.Sprint("--port=", catalog.httpPort))
+	}
+	// One vendor hands out a token for the store, and the other signs each request.
+	c.vendors[0].flags = append(c.vendors[0].flags, "--store-role="+options.role)
+	return c
+}
+
+// All is in the order of starting.
+func (c *Cluster) All() []*Process { return slices.Concat(c.vendors, c.catalogs, c.compactors) }
+
+func (c *Cluster) logOf(p *Process) string { return filepath.Join(c.options.folder, p.name+".log") }
+
+func (c *Cluster) tryStart(p *Process) bool {
+	reader, writer, err := os.Pipe()
+	check(err)
+	defer reader.Close()
+	log := must(os.OpenFile(c.logOf(p), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
+	defer log.Close()
+	program := filepath.Join(c.options.programs, p.kind, "growler-"+p.kind)
+	command, exited := exec.Command(program, append(p.flags, "--ready-fd=3")...), make(chan struct{})
+	command.Env, command.Stderr, command.ExtraFiles = c.environment, log, []*os.File{writer}
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	check(command.Start())
+	check(writer.Close())
+	p.command, p.exited = command, exited
+	go func() {
+		_ = command.Wait()
+		close(exited)
+	}()
+	check(reader.SetReadDeadline(time.Now().Add(patience)))
+	if _, err := bufio.NewReader(reader).ReadString('\n'); err == nil {
+		return true
+	} else if os.IsTimeout(err) {
+		fail("%s neither served nor exited", p.name)
+	}
+	// A catalog exits with 1 if the faults keep it from its store.
+	if <-exited; command.ProcessState.ExitCode() != 1 {
+		c.tally.Fault("%s ended while starting: %v", p.name, command.ProcessState)
+	}
+	return false
+}
+
+// Start tries again as a process manager would.
+func (c *Cluster) Start(p *Process) {
+	persist("starting "+p.name, func() bool { return c.tryStart(p) })
+	p.serving.Store(true)
+}
+
+func (c *Cluster) Kill(p *Process) {
+	p.serving.Store(false)
+	_ = p.command.Process.Kill()
+	<-p.exited
+	if ended := p.command.ProcessState; ended.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
+		c.tally.Fault("%s ended by itself: %v", p.name, ended)
+	}
+}
+
+func (c *Cluster) pause(ctx context.Context, p *Process) {
+	longest := 3 * time.Second
+	if p.kind == "compactor" { // Long enough to sleep through several generations.
+		longest = 8 * time.Second
+	}
+	p.serving.Store(false)
+	_ = p.command.Process.Signal(syscall.SIGSTOP)
+	c.tally.Count("pauses")
+	c.tally.Count("pauses: " + p.kind)
+	rest(ctx, 100*time.Millisecond, longest)
+	_ = p.command.Process.Signal(syscall.SIGCONT)
+	p.serving.Store(true)
+}
+
+// Torment kills and pauses each process, whatever the others are doing, until `ctx` ends.
+// It leaves them all running.
+func (c *Cluster) Torment(ctx context.Context) {
+	var tormentors sync.WaitGroup
+	for first, p := range c.All() {
+		tormentors.Go(func() {
+			for turn := first; rest(ctx, time.Second, c.options.respite); turn++ {
+				if turn%3 == 0 {
+					c.pause(ctx, p)
+					continue
+				}
+				c.Kill(p)
+				c.tally.Count("kills")
+				c.tally.Count("kills: " + p.kind)
+				rest(ctx, 0, 500*time.Millisecond)
+				c.Start(p)
+			}
+		})
+	}
+	tormentors.Wait()
+}
+
+// Hurry asks for compactions, as a busy catalog would otherwise do most of them itself.
+func (c *Cluster) Hurry(ctx context.Context, judge func(error) Outcome) {
+	var askers sync.WaitGroup
+	for _, p := range c.compactors {
+		askers.Go(func() {
+			for rest(ctx, 0, 3*time.Second) {
+				err := c.client.Call(loopback(p.grpcPort), "CompactorService", "Compact", callTimeout, object{}, nil)
+				if judge(err) == Acknowledged {
+					c.tally.Count("compactions asked for and answered")
+				}
+			}
+		})
+	}
+	askers.Wait()
+}
+
+func (c *Cluster) Patient(p *Process) Catalog { return Catalog{c.client, p, patience} }
+
+// AnyCatalog is like a load balancer: it mostly avoids a catalog that is out or stuck, or else all
+// clients would soon be waiting for it. Some calls get a deadline that is likely to pass while
+// their write is under way.
+func (c *Cluster) AnyCatalog() Catalog {
+	timeout := callTimeout
+	if chance(3) {
+		timeout = time.Millisecond + rand.N(200*time.Millisecond)
+	}
+	for blind := rand.N(200) == 0; ; time.Sleep(20 * time.Millisecond) {
+		for _, i := range rand.Perm(len(c.catalogs)) {
+			if p := c.catalogs[i]; blind || p.serving.Load() && p.calls.Load() < callsMax {
+				return Catalog{c.client, p, timeout}
+			}
+		}
+	}
+}
+
+var damageReport = regexp.MustCompile(`(?i).*(damaged|is missing|rolled back).*`)
+
+// CheckLogs finds damage that was reported where no client was listening.
+func (c *Cluster) CheckLogs() {
+	for _, p := range c.All() {
+		if line := damageReport.Find(must(os.ReadFile(c.logOf(p)))); line != nil {
+			c.tally.Fault("%s logged %s", p.name, line)
+		}
+	}
+}
