@@ -38,6 +38,7 @@ init {
 #endif
 #if SEGMENTS
         run collector();
+        run prompt_collector();
         run reader()
 #endif
     }

@@ -5,6 +5,9 @@ bool offered[COMPACTORS];
 Root offers[COMPACTORS]; /* The generation that it was built from, and the contents to go on from. */
 byte compactions;
 
+/* The root itself names only its newest segment, the directory, and that names the others. */
+#define directory_of(set) ((set) >= 4 -> 4 : ((set) >= 2 -> 2 : (set)))
+
 inline forget_writer(forgotten) {
     if
     :: offers[place].contents.written_at[forgotten] > offers[place].contents.writers_forgotten_through ->
@@ -54,10 +57,11 @@ end:
         :: true
         fi;
 #else
-        /* It keeps the older segments, or all but the oldest, or none. */
+        /* It keeps the older segments, or all but the directory, or none. */
         if
         :: true
-        :: offers[place].contents.segments = offers[place].contents.segments & (offers[place].contents.segments - 1)
+        :: offers[place].contents.segments =
+            offers[place].contents.segments - directory_of(offers[place].contents.segments)
         :: offers[place].contents.segments = 0
         fi
     }
@@ -86,7 +90,21 @@ inline delete(name) {
     check_store()
 }
 
-/* One pass, which begins at any time. */
+/* Another collector, which never pauses. */
+proctype prompt_collector() {
+    d_step {
+        for (i : 0 .. COMPACTIONS - 1) {
+            if
+            :: segment_generation[i] < root.generation ->
+                stored_segments = stored_segments & (root.contents.segments | ~bit_of(i))
+            :: else
+            fi
+        }
+        check_store()
+    }
+}
+
+/* One pass, which begins at any time: it reads the root, then the directory, lists and deletes. */
 proctype collector() {
     byte generation, named, doomed;
     d_step {
@@ -94,6 +112,17 @@ proctype collector() {
 #ifndef KEPT_SEGMENTS_COLLECTED
         named = root.contents.segments
 #endif
+    }
+    d_step {
+        if
+        :: (directory_of(named) & ~stored_segments) != 0 ->
+#ifdef MISSING_DIRECTORY_NAMES_NOTHING
+            named = 0
+#else
+            generation = 0 /* It gives up: no segment is older than that. */
+#endif
+        :: else
+        fi
     }
     d_step {
 #ifdef GENERATION_READ_AFTER_NAMES

@@ -11,12 +11,13 @@ declare -A BOUNDS=(
     [append]=""
     [swap]="APPENDS=false SENDS=1,1,0,0"
     [keys]="SENDS=1,0,2,0 FAULTS=1"
-    [segments]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=1 COMPACTORS=2 COMPACTIONS=2"
-    [generations]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=0 COMPACTIONS=3"
+    [segments]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=0 COMPACTORS=2 COMPACTIONS=2"
+    [generations]="SEGMENTS=1 SENDS=0,0,0,0 FAULTS=1 COMPACTIONS=3"
     [long-append]="FAULTS=3 COMPACTIONS=2"
     [long-swap]="FAULTS=3 COMPACTIONS=2 APPENDS=false"
     [long-keys]="SENDS=1,0,2,0 FAULTS=3"
-    [long-segments]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=1 COMPACTORS=2 COMPACTIONS=3"
+    [long-segments]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=1 COMPACTORS=2 COMPACTIONS=2"
+    [long-generations]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=0 COMPACTORS=2 COMPACTIONS=3"
 )
 
 # The search that must catch each mutation, and the properties that it may break first.
@@ -38,6 +39,7 @@ declare -A MUTATIONS=(
     [CURRENT_GENERATION_COLLECTED]="segments named_segments_exist"
     [KEPT_SEGMENTS_COLLECTED]="segments named_segments_exist"
     [GENERATION_READ_AFTER_NAMES]="segments named_segments_exist"
+    [MISSING_DIRECTORY_NAMES_NOTHING]="generations named_segments_exist"
     [DAMAGE_WITHOUT_READING_AGAIN]="segments no_false_damage"
 )
 
