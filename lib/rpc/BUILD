@@ -14,6 +14,8 @@ cc_library(
         "reflection.c",
         "server.c",
         "server_private.h",
+        "sockets.c",
+        "sockets.h",
     ],
     hdrs = [
         "client.h",

@@ -1,6 +1,7 @@
 /* One call on the server: accepted and received on the poller, then handled on a worker. */
 #include <stdlib.h>
 
+#include "lib/base/clock.h"
 #include "lib/proto/proto.h"
 #include "lib/rpc/server_private.h"
 #include "protos/google/rpc/error_details.pb-c.h"
@@ -60,7 +61,10 @@ static void release(exchange *self) {
     rpc_server *server = self->server;
     LOCK_SCOPE(&server->mutex);
     LIST_REMOVE(self, link);
-    server->admitted -= self->admitted ? 1 : 0;
+    if (self->admitted) {
+        server->admitted--;
+        server->last_reply_ms = clock_steady_ms();
+    }
     free(self);
     pthread_cond_signal(&server->changed);
 }
@@ -199,12 +203,6 @@ bool rpc_receive(rpc_request *request, arena *memory, slice *out) {
     return true;
 }
 
-const char *rpc_metadata(rpc_request *request, const char *key) {
-    slice value = core_find_metadata(&((exchange *)request)->metadata, key);
-    return value.data != NULL && text_is_valid(value) ? arena_text_from(request->memory, value)
-                                                      : NULL;
-}
-
 static status run_unary(exchange *self) {
     slice reply = {0};
     TRY(self->route->method.unary(self->route->context, &self->request, &reply));
@@ -230,6 +228,12 @@ static status run_stream(exchange *self) {
     return failed(result) ? result : call_check(&self->call);
 }
 
+static void count_handlers(rpc_server *server, int change) {
+    LOCK_SCOPE(&server->mutex);
+    server->handlers += change;
+    pthread_cond_signal(&server->changed);
+}
+
 static void run_handler(void *argument) {
     exchange *self = argument;
     if (self->received != NULL) {
@@ -243,13 +247,16 @@ static void run_handler(void *argument) {
         status_release(result);
         result = FAIL(SERVICE_UNAVAILABLE, "the server is stopping");
     }
+    count_handlers(self->server, -1);
     finish(self, result);
 }
 
 static void submit(exchange *self) {
     self->job = (pool_job){.run = run_handler, .argument = self};
+    count_handlers(self->server, 1);
     status result = pool_submit(self->server->options.workers, &self->job);
     if (failed(result)) {
+        count_handlers(self->server, -1);
         finish(self, result);
     }
 }
@@ -338,12 +345,13 @@ void exchange_accept(rpc_server *server) {
                                     &self->on_accepted) == GRPC_CALL_OK);
 }
 
-void exchange_cancel_streams(rpc_server *server) {
+void exchange_cancel(rpc_server *server, bool streams_only) {
     LOCK_SCOPE(&server->mutex);
     for (exchange *each = LIST_FIRST(&server->exchanges); each != NULL;
          each = LIST_NEXT(each, link)) {
-        if (each->admitted && each->route->method.stream != NULL &&
-            !(each->route->method.flags & RPC_OUTLASTS_DRAIN)) {
+        if (each->admitted &&
+            (!streams_only || (each->route->method.stream != NULL &&
+                               !(each->route->method.flags & RPC_OUTLASTS_DRAIN)))) {
             atomic_store(&each->call.cancelled, true);
         }
     }

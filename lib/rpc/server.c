@@ -5,10 +5,18 @@
 
 #include "lib/base/clock.h"
 #include "lib/rpc/server_private.h"
+#include "lib/rpc/sockets.h"
 #include "lib/rpc/standard_descriptors.h"
 #include "lib/service/listener.h"
 
-enum { ACCEPTS_PENDING = 16, PING_INTERVAL_MIN_MS = 5000 };
+enum {
+    ACCEPTS_PENDING = 16,
+    PING_INTERVAL_MIN_MS = 5000,
+    /* For the replies of handlers that were cancelled at a stop. */
+    LAST_REPLIES_MS = 200,
+    /* A client that finds its connection closed as it writes drops the replies it has not read. */
+    READING_MS = 50,
+};
 
 static void *poll_events(void *argument) {
     rpc_server *server = argument;
@@ -154,14 +162,30 @@ void rpc_server_serve(rpc_server *server, rpc_server_options options) {
 
 void rpc_server_drain(rpc_server *server) {
     atomic_store(&server->draining, true);
-    exchange_cancel_streams(server);
+    exchange_cancel(server, true);
+}
+
+/* The mutex is held. */
+static void await_replies(rpc_server *server, int64_t until_ms) {
+    while (server->admitted > 0 && clock_steady_ms() < until_ms) {
+        condition_wait_until(&server->changed, &server->mutex, until_ms);
+    }
 }
 
 static void await_calls(rpc_server *server, int64_t until_ms) {
     LOCK_SCOPE(&server->mutex);
-    while (server->admitted > 0 && clock_steady_ms() < until_ms) {
-        condition_wait_until(&server->changed, &server->mutex, until_ms);
+    await_replies(server, until_ms);
+}
+
+/* Returns when the last reply left. A handler that was cut short says whether it may have
+ * committed, and its caller must hear that. */
+static int64_t await_handlers(rpc_server *server) {
+    LOCK_SCOPE(&server->mutex);
+    while (server->handlers > 0) {
+        pthread_cond_wait(&server->changed, &server->mutex);
     }
+    await_replies(server, call_deadline_in(LAST_REPLIES_MS));
+    return server->last_reply_ms;
 }
 
 static void await_shutdown(rpc_server *server) {
@@ -174,10 +198,15 @@ static void await_shutdown(rpc_server *server) {
 void rpc_server_stop(rpc_server *server, int64_t until_ms) {
     rpc_server_drain(server);
     await_calls(server, until_ms);
-    /* Only here, as gRPC answers CANCELLED from then on, which clients don't retry. */
+    exchange_cancel(server, false);
+    int64_t unread_ms = await_handlers(server) + READING_MS - clock_steady_ms();
+    clock_sleep_ms(MAX(unread_ms, 0));
+    /* Once it is shut down, gRPC answers CANCELLED to a call that arrives, and it sends no GOAWAY
+     * before that. Clients don't retry CANCELLED, while a closed connection is UNAVAILABLE. */
+    sockets_hang_up(server->port, MAX(until_ms, call_deadline_in(LAST_REPLIES_MS)));
     TAG_SENT(&server->on_shutdown);
     grpc_server_shutdown_and_notify(server->handle, server->queue, &server->on_shutdown);
-    /* This also closes idle connections, for whose clients gRPC would otherwise wait. */
+    /* This frees the connections, for whose clients gRPC would otherwise wait. */
     grpc_server_cancel_all_calls(server->handle);
     await_shutdown(server);
     grpc_completion_queue_shutdown(server->queue);

@@ -22,9 +22,6 @@ typedef struct {
     bool from_service; /* Whether the caller showed the service token, or a service's id. */
 } rpc_request;
 
-/* The first value under a lower-case key. NULL if there is none, or if it is not text. */
-const char *rpc_metadata(rpc_request *request, const char *key);
-
 /* Sends one message of a stream, and blocks until it has left. Fails once the call is over. */
 MUST_USE status rpc_send(rpc_request *request, slice message);
 /* For RPC_BIDIRECTIONAL: waits for the next message. False once the client has sent its last. */

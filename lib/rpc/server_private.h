@@ -48,6 +48,8 @@ struct rpc_server {
     pthread_cond_t changed;
     LIST_HEAD(, exchange) exchanges;
     size_t admitted; /* The exchanges that a stop waits for. */
+    int handlers;    /* Those of them that the workers have. */
+    int64_t last_reply_ms;
     bool shut_down;
 };
 
@@ -56,7 +58,8 @@ const route *server_find_route(const rpc_server *server, slice path);
 
 /* Asks gRPC for one more call. Each call that arrives asks for its successor. */
 void exchange_accept(rpc_server *server);
-void exchange_cancel_streams(rpc_server *server);
+/* Tells the handlers of streams, or of all calls, to give up. */
+void exchange_cancel(rpc_server *server, bool streams_only);
 
 void health_add(rpc_server *server);
 void reflection_add(rpc_server *server);

@@ -22,7 +22,7 @@ from tests.support.system import REPOSITORY, TIMEOUT_S, is_running, listening_po
 PROGRAM = REPOSITORY / os.environ.get("TEST_GROWLER", "bazel-bin/cli/growler")
 SERVICES = ("vendor", "catalog", "compactor")
 
-_RECONNECT_QUICKLY = [
+RECONNECT_QUICKLY = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 100),
 ]
@@ -223,7 +223,7 @@ class Growler:
         os.kill(victim, signal.SIGKILL)
         wait_for(lambda: self.pids().get(name, victim) != victim, f"another {name}")
         wait_for(self.is_ready, "/readyz")
-        with grpc.insecure_channel(self.vendor_address, _RECONNECT_QUICKLY) as vendor:
+        with grpc.insecure_channel(self.vendor_address, RECONNECT_QUICKLY) as vendor:
             grpc.channel_ready_future(vendor).result(TIMEOUT_S)
 
     def compact(self, catalog: str = "") -> Any:
@@ -298,7 +298,7 @@ class Growler:
         return RestCatalog("growler", uri=self.iceberg_url, **token, **properties)
 
     def channel(self, address: str) -> grpc.Channel:
-        self._channels.append(grpc.insecure_channel(address, _RECONNECT_QUICKLY))
+        self._channels.append(grpc.insecure_channel(address, RECONNECT_QUICKLY))
         plain = self._channels[-1]
         return grpc.intercept_channel(plain, _AddHeaders(self.headers)) if self.headers else plain
 

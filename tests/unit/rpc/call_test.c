@@ -79,12 +79,14 @@ TEST(a_server_without_a_token_refuses_internal_methods) {
     CHECK_FAILS(ask_with_token(memory, demo, TOKEN, "Internal"), PERMISSION_DENIED, "token");
 }
 
-TEST(a_handler_reads_metadata) {
+TEST(a_handler_sees_the_authorization) {
     fixture *demo = fixture_new(memory);
-    CHECK_OK(ask_with_token(memory, demo, "shown", "Metadata"));
-    CHECK_TEXT(reply, "shown");
-    CHECK_OK(ask_with_token(memory, demo, NULL, "Metadata"));
+    CHECK_OK(ask(memory, demo->channel, "Authorization", ""));
     CHECK_TEXT(reply, "absent");
+    SCOPED(rpc_channel_free) rpc_channel *channel = rpc_channel_new(demo->address, NULL);
+    rpc_channel_authorize(channel, "Bearer shown");
+    CHECK_OK(ask(memory, channel, "Authorization", ""));
+    CHECK_TEXT(reply, "Bearer shown");
 }
 
 TEST(the_deadline_reaches_the_handler_and_ends_the_call) {
@@ -135,7 +137,7 @@ TEST(a_stop_cancels_what_outlasts_its_grace) {
     held_call *held = hold(memory, demo);
     fixture_stop(demo, 0);
     CHECK_INT(demo->ending, REASON_CANCELLED);
-    CHECK_FAILS(outcome(held), SERVICE_UNAVAILABLE, demo->address);
+    CHECK_FAILS(outcome(held), SERVICE_UNAVAILABLE, "the server is stopping");
 }
 
 TEST(a_channel_names_a_dead_peer_and_finds_it_again) {

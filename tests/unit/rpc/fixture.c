@@ -11,9 +11,9 @@ static status refuse(UNUSED void *context, rpc_request *request, UNUSED slice *r
     return FAIL(TABLE_NOT_FOUND, "%s", arena_text_from(request->memory, request->bytes));
 }
 
-static status read_metadata(UNUSED void *context, rpc_request *request, slice *reply) {
-    const char *value = rpc_metadata(request, arena_text_from(request->memory, request->bytes));
-    *reply = slice_of_text(value == NULL ? "absent" : value);
+static status tell_authorization(UNUSED void *context, rpc_request *request, slice *reply) {
+    const char *shown = request->from.authorization;
+    *reply = slice_of_text(shown == NULL ? "absent" : shown);
     return OK;
 }
 
@@ -57,7 +57,7 @@ static const rpc_method methods[] = {
     {"/test.Demo/Echo", .unary = echo},
     {"/test.Demo/Internal", .unary = echo, .flags = RPC_INTERNAL},
     {"/test.Demo/Refuse", .unary = refuse},
-    {"/test.Demo/Metadata", .unary = read_metadata},
+    {"/test.Demo/Authorization", .unary = tell_authorization},
     {"/test.Demo/HoursLeft", .unary = hours_left},
     {"/test.Demo/Hold", .unary = hold},
     {"/test.Demo/Spell", .stream = spell},

@@ -1,0 +1,100 @@
+#include "lib/rpc/sockets.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/sockios.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/descriptor.h"
+
+DEFINE_SCOPED(DIR, closedir)
+
+typedef struct {
+    int *items;
+    size_t count;
+} descriptor_list;
+
+static int socket_option(int descriptor, int name) {
+    int value = 0;
+    getsockopt(descriptor, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
+    return value;
+}
+
+static bool is_on_port(int descriptor, int port) {
+    struct sockaddr_in6 own = {0}; /* Its port is where IPv4's is. */
+    return getsockname(descriptor, (struct sockaddr *)&own, &(socklen_t){sizeof own}) == 0 &&
+           (own.sin6_family == AF_INET || own.sin6_family == AF_INET6) &&
+           ntohs(own.sin6_port) == port && socket_option(descriptor, SO_TYPE) == SOCK_STREAM;
+}
+
+static descriptor_list find(arena *memory, int port, bool listening) {
+    descriptor_list found = {0};
+    SCOPED(closedir) DIR *all = opendir("/proc/self/fd");
+    for (struct dirent *entry = NULL; all != NULL && (entry = readdir(all)) != NULL;) {
+        int descriptor = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+        if (is_on_port(descriptor, port) &&
+            (socket_option(descriptor, SO_ACCEPTCONN) != 0) == listening) {
+            ARENA_PUSH(memory, found.items, found.count, descriptor);
+        }
+    }
+    return found;
+}
+
+/* Through a copy, as gRPC may close a descriptor at any time, and its number be used again. */
+static void shut(int descriptor, int port, int how) {
+    SCOPED(close) int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (is_on_port(copy, port)) {
+        shutdown(copy, how);
+    }
+}
+
+static uint64_t bytes_acknowledged(int descriptor) {
+    struct tcp_info progress = {0};
+    getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &progress, &(socklen_t){sizeof progress});
+    return progress.tcpi_bytes_acked;
+}
+
+static bool is_connected(int descriptor) {
+    struct sockaddr_in6 other;
+    return getpeername(descriptor, (struct sockaddr *)&other, &(socklen_t){sizeof other}) == 0;
+}
+
+static size_t bytes_in_flight(int descriptor) {
+    int count = 0;
+    return is_connected(descriptor) && ioctl(descriptor, SIOCOUTQ, &count) == 0 ? (size_t)count : 0;
+}
+
+/* For what has been written so far: a busy client is sent refusals without end. */
+static void await_delivery(int descriptor, int port, int64_t until_ms) {
+    SCOPED(close) int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (!is_on_port(copy, port)) {
+        return;
+    }
+    uint64_t goal = bytes_in_flight(copy);
+    goal += bytes_acknowledged(copy);
+    while (bytes_in_flight(copy) > 0 && bytes_acknowledged(copy) < goal &&
+           clock_steady_ms() < until_ms) {
+        clock_sleep_ms(1);
+    }
+}
+
+void sockets_hang_up(int port, int64_t until_ms) {
+    SCOPED(arena_release) arena scratch = {0};
+    descriptor_list listeners = find(&scratch, port, true);
+    for (size_t i = 0; i < listeners.count; i++) {
+        shut(listeners.items[i], port, SHUT_RDWR);
+    }
+    descriptor_list open = find(&scratch, port, false);
+    for (size_t i = 0; i < open.count; i++) {
+        await_delivery(open.items[i], port, until_ms);
+    }
+    /* Afresh, for a connection that was being accepted as the listener shut. */
+    open = find(&scratch, port, false);
+    for (size_t i = 0; i < open.count; i++) {
+        shut(open.items[i], port, SHUT_WR);
+    }
+}
