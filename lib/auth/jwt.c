@@ -6,7 +6,8 @@
 #include <openssl/evp.h>
 #include <openssl/param_build.h>
 #include <openssl/rsa.h>
-#include <sodium.h>
+
+#include "lib/base/base64.h"
 
 enum { TOKEN_BYTES_MAX = 32768, RSA_BITS_MIN = 2048, KEYS_MAX = 64 };
 
@@ -56,8 +57,8 @@ static slice decode(arena *memory, const char *text) {
     size_t length = text == NULL ? 0 : strlen(text);
     uint8_t *bytes = ARENA_ARRAY(memory, uint8_t, length + 1);
     size_t size = 0;
-    bool decoded = length > 0 && sodium_base642bin(bytes, length, text, length, "=", &size, NULL,
-                                                   sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0;
+    bool decoded = length > 0 &&
+                   base64_decode(text, sodium_base64_VARIANT_URLSAFE_NO_PADDING, "=", bytes, &size);
     return (slice){bytes, decoded ? size : 0};
 }
 

@@ -3,6 +3,8 @@
 #include <openssl/hmac.h>
 #include <sodium.h>
 
+#include "lib/base/base64.h"
+
 #define BASE64 sodium_base64_VARIANT_ORIGINAL
 
 typedef struct {
@@ -39,6 +41,5 @@ bool digest_from_base64(arena *memory, const char *text, slice *out) {
     size_t length = strlen(text);
     uint8_t *bytes = allocate_wiped(memory, length);
     *out = (slice){bytes, 0};
-    return sodium_base642bin(bytes, length, text, length, NULL, &out->size, NULL, BASE64) == 0 &&
-           out->size > 0;
+    return base64_decode(text, BASE64, NULL, bytes, &out->size) && out->size > 0;
 }

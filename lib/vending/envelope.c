@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "lib/base/base64.h"
 #include "lib/vending/settings.h"
 
 #define MARK "growler-sealed:"
@@ -95,7 +96,7 @@ status envelope_parse(arena *memory, const char *value, sealing_key_id *key, sli
     size_t length = strlen(encoded);
     uint8_t *bytes = ARENA_ARRAY(memory, uint8_t, length);
     size_t size = 0;
-    REQUIRE(sodium_base642bin(bytes, length, encoded, length, NULL, &size, NULL, BASE64) == 0 &&
+    REQUIRE(base64_decode(encoded, BASE64, NULL, bytes, &size) &&
                 size >= crypto_box_SEALBYTES + sizeof(envelope_binding),
             INVALID_ARGUMENT, "its sealed value is malformed");
     *box = (slice){bytes, size};

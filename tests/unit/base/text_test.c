@@ -1,3 +1,4 @@
+#include "lib/base/base64.h"
 #include "lib/base/properties.h"
 #include "lib/base/uuid.h"
 #include "tests/unit/harness.h"
@@ -32,6 +33,15 @@ TEST(merging_properties_sets_and_removes) {
     properties base = PROPERTIES(memory, {"b", "1"}, {"a", "2"}, {"b", "3"}, {"d", "4"});
     properties merged = properties_merge(memory, base, PROPERTIES(memory, {"a", NULL}, {"c", "5"}));
     CHECK(properties_equal(merged, PROPERTIES(memory, {"b", "3"}, {"c", "5"}, {"d", "4"})));
+}
+
+TEST(base64_has_no_digit_past_ascii) {
+    const int variant = sodium_base64_VARIANT_URLSAFE_NO_PADDING;
+    uint8_t bytes[4];
+    size_t size = 0;
+    CHECK(base64_decode("AA__", variant, NULL, bytes, &size));
+    CHECK(slice_equal((slice){bytes, size}, (slice){(const uint8_t *)"\x00\x0f\xff", 3}));
+    CHECK(!base64_decode("AAé", variant, NULL, bytes, &size));
 }
 
 TEST(uuids_round_trip_and_give_their_time) {
