@@ -50,6 +50,8 @@ status object_name_parse(arena *memory, const char *metalake, const char *type,
         type, wanted, full_name);
     parts.items[wanted - 1] =
         text_join(memory, (text_list){parts.items + wanted - 1, parts.count - wanted + 1}, ".");
+    REQUIRE(wanted == 1 || !text_is_empty(parts.items[1]), INVALID_ARGUMENT,
+            "The schema in the full name `%s` is empty", full_name);
     name->catalog = parts.items[0];
     text_list path =
         wanted > 1 ? text_split(memory, parts.items[1], SCHEMA_SEPARATOR[0]) : (text_list){0};
