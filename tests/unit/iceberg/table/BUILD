@@ -1,12 +1,24 @@
+cc_library(
+    name = "rig",
+    testonly = True,
+    srcs = [
+        "history.c",
+        "rig.c",
+    ],
+    hdrs = ["rig.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//lib/iceberg",
+        "//tests/unit:checks",
+    ],
+)
+
 cc_test(
     name = "table",
     size = "small",
-    srcs = glob([
-        "*.c",
-        "*.h",
-    ]),
+    srcs = glob(["*_test.c"]),
     deps = [
-        "//lib/iceberg",
+        ":rig",
         "//tests/unit:harness",
     ],
 )

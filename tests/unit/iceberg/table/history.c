@@ -47,6 +47,10 @@ static const char *const commits[] = {
 };
 /* clang-format on */
 
+text_list rig_long_history_updates(void) {
+    return (text_list){(const char **)commits, COUNT_OF(commits)};
+}
+
 rig rig_with_long_history(arena *memory, void (*after)(const rig *)) {
     rig self = rig_of_format(memory, 1);
     for (size_t i = 0; i < COUNT_OF(commits); i++) {

@@ -65,7 +65,7 @@ static void check_replay(arena *memory, const rig *self, const table_metadata *b
     check_same(memory, replayed, self->table);
 }
 
-static void check_every_route(const rig *self) {
+void rig_check_every_route(const rig *self) {
     SCOPED(arena_release) arena scratch = {0};
     for (metadata_codec codec = CODEC_STRUCTURAL; codec <= CODEC_GZIP; codec++) {
         check_same(&scratch, through_storage(&scratch, self->table, codec), self->table);
@@ -76,15 +76,20 @@ static void check_every_route(const rig *self) {
     }
 }
 
+rig rig_of_table(arena *memory, const table_metadata *table) {
+    return (rig){memory, table,
+                 .context = {.now_ms = 1000000,
+                             .seed = {{1}},
+                             .default_location = "s3://b/t",
+                             .inline_lists = true}};
+}
+
 rig rig_create(arena *memory, const char *request) {
-    rig self = {memory, .context = {.now_ms = 1000000,
-                                    .seed = {{1}},
-                                    .default_location = "s3://b/t",
-                                    .inline_lists = true}};
+    rig self = rig_of_table(memory, NULL);
     ApiTableDefinition *definition = NULL;
     CHECK_OK(table_definition_from_json(memory, json_of(memory, request), &definition));
     CHECK_OK(table_create(memory, definition, &self.context, &self.table));
-    check_every_route(&self);
+    rig_check_every_route(&self);
     return self;
 }
 
@@ -94,7 +99,7 @@ rig rig_of_format(arena *memory, int format_version) {
                                    SCHEMA(ID_COLUMN), format_version));
 }
 
-static status apply(rig *self, ApiTableUpdate *const *updates, size_t count) {
+status rig_apply(rig *self, ApiTableUpdate *const *updates, size_t count) {
     table_context *context = &self->context;
     context->previous_file =
         arena_printf(self->memory, "s3://b/t/metadata/%05d-%s.metadata.json",
@@ -108,7 +113,7 @@ static status apply(rig *self, ApiTableUpdate *const *updates, size_t count) {
     CHECK_TEXT(render(self->memory, self->base), before);
     TRY(result);
     self->table = self->plan.next;
-    check_every_route(self);
+    rig_check_every_route(self);
     return OK;
 }
 
@@ -118,11 +123,11 @@ status rig_commit(rig *self, const char *updates) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         TRY(table_update_from_json(self->memory, json_array_get(list, i), &parsed[i]));
     }
-    return apply(self, parsed, json_array_size(list));
+    return rig_apply(self, parsed, json_array_size(list));
 }
 
-void rig_append_manifest(rig *self, const char *path) {
-    ApiManifestFile *file = PROTO_NEW(self->memory, ApiManifestFile);
+ApiTableUpdate *rig_manifest_update(arena *memory, const char *path) {
+    ApiManifestFile *file = PROTO_NEW(memory, ApiManifestFile);
     file->manifest_path = path;
     file->manifest_length = 4000;
 #define SET_COUNT(field, FIELD, count) \
@@ -134,10 +139,15 @@ void rig_append_manifest(rig *self, const char *path) {
     SET_COUNT(added_rows_count, ADDED_ROWS_COUNT, 50);
     SET_COUNT(existing_rows_count, EXISTING_ROWS_COUNT, 0);
     SET_COUNT(deleted_rows_count, DELETED_ROWS_COUNT, 0);
-    ApiTableUpdate *update = PROTO_NEW(self->memory, ApiTableUpdate);
+    ApiTableUpdate *update = PROTO_NEW(memory, ApiTableUpdate);
     update->update_case = API_TABLE_UPDATE__UPDATE_COMMIT_MANIFESTS;
-    update->commit_manifests = PROTO_NEW(self->memory, ApiCommitManifests);
+    update->commit_manifests = PROTO_NEW(memory, ApiCommitManifests);
     update->commit_manifests->branch = "appended";
-    PROTO_PUSH(self->memory, update->commit_manifests, added, file);
-    CHECK_OK(apply(self, &update, 1));
+    PROTO_PUSH(memory, update->commit_manifests, added, file);
+    return update;
+}
+
+void rig_append_manifest(rig *self, const char *path) {
+    ApiTableUpdate *update = rig_manifest_update(self->memory, path);
+    CHECK_OK(rig_apply(self, &update, 1));
 }
