@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from tests.support.system import REPOSITORY, TIMEOUT_S
+from tests.support.growler import PROGRAM, VENDOR_FLAGS
+from tests.support.system import TIMEOUT_S
 
-DRIVER = REPOSITORY / "bazel-bin/tests/contract/driver"
-VENDOR = REPOSITORY / "bazel-bin/services/vendor/growler-vendor"
+DRIVER = PROGRAM.parents[1] / "tests/contract/driver"
+VENDOR = PROGRAM.parents[1] / "services/vendor/growler-vendor"
 _SERVICE_TOKEN = "contract-test-token"
 
 
@@ -152,7 +153,9 @@ def open_store(
     state = url if catalog is None else str(home / "state")
     own = [f"--store={state}", f"--sealing-key={home / 'sealing.key'}", "--grpc-port=0"]
     variables = {**os.environ, **(environment or {}), "GROWLER_SERVICE_TOKEN": _SERVICE_TOKEN}
-    with _running([str(VENDOR), *own, "--ready-fd=1", *flags], env=variables) as vendor:
+    with _running(
+        [str(VENDOR), *own, "--ready-fd=1", *VENDOR_FLAGS, *flags], env=variables
+    ) as vendor:
         assert vendor.stdout is not None
         ready = re.search(r"grpc=(\d+)", vendor.stdout.readline())
         if ready is None:

@@ -20,6 +20,8 @@ from tests.support.system import REPOSITORY, TIMEOUT_S, is_running, listening_po
 
 # The variable points the suites at another build, such as a sanitized one.
 PROGRAM = REPOSITORY / os.environ.get("TEST_GROWLER", "bazel-bin/cli/growler")
+# For every vendor, as such a build may need.
+VENDOR_FLAGS = os.environ.get("TEST_VENDOR_FLAGS", "").split()
 SERVICES = ("vendor", "catalog", "compactor")
 
 RECONNECT_QUICKLY = [
@@ -121,7 +123,7 @@ class Growler:
         self._settled.clear()
         self.home.mkdir(parents=True, exist_ok=True)
         self._process = subprocess.Popen(
-            [str(self.program), "up", *store, *ports, *self.flags],
+            [str(self.program), "up", *store, *ports, *VENDOR_FLAGS, *self.flags],
             cwd=self.home,
             env={**os.environ, **self.environment},
             stdin=subprocess.DEVNULL,

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tests.support.growler import PROGRAM, StartFailed
+from tests.support.growler import PROGRAM, VENDOR_FLAGS, StartFailed
 from tests.support.system import TIMEOUT_S
 
 
@@ -20,7 +20,12 @@ def service(
     reader, writer = os.pipe()
     with log.open("a") as errors:
         process = subprocess.Popen(
-            [str(program), f"--ready-fd={writer}", *flags],
+            [
+                str(program),
+                f"--ready-fd={writer}",
+                *(VENDOR_FLAGS if name == "vendor" else []),
+                *flags,
+            ],
             cwd=home,
             env={**os.environ, "XDG_STATE_HOME": str(home / "state"), **(environment or {})},
             stdin=subprocess.DEVNULL,
