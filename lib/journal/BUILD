@@ -5,14 +5,21 @@ cc_library(
     name = "protocol",
     srcs = [
         "batch.c",
+        "collection.c",
+        "compaction.c",
         "contents.c",
+        "key_segment.c",
         "ledger.c",
         "protocol.c",
+        "restoration.c",
         "root.c",
     ],
     hdrs = [
         "batch.h",
+        "collection.h",
+        "compaction.h",
         "contents.h",
+        "key_segment.h",
         "ledger.h",
         "protocol.h",
         "request.h",
@@ -32,10 +39,12 @@ cc_library(
     srcs = [
         "journal.c",
         "journals.c",
+        "segment_folder.c",
     ],
     hdrs = [
         "journal.h",
         "journals.h",
+        "segment_folder.h",
     ],
     deps = [
         ":protocol",

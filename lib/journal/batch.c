@@ -48,20 +48,21 @@ status batch_install(batch *building, slice base_bytes, const checkpoint *offer)
 
 status batch_compact(batch *building, slice base_bytes) {
     SCOPED(arena_release) arena scratch = {0};
-    slice bytes = contents_fold(&scratch, &building->next.contents, building->frame->time_ms);
+    slice bytes;
+    TRY(contents_fold(&scratch, &building->next.contents, NULL, building->frame->time_ms, &bytes));
     /* Going on from the decoded bytes shows that they can be read, before they replace the log. */
     SCOPED(contents_release) contents decoded = {0};
-    TRY(contents_restore(bytes, &decoded));
+    TRY(contents_restore(bytes, NULL, NULL, &decoded));
     return batch_install(building, base_bytes,
                          &(checkpoint){building->next.checksum, bytes, decoded});
 }
 
-static status replay_outcome(const StoredRememberedRequest *earlier, journal_request *request) {
-    REQUIRE(earlier->outcome->fingerprint == request->key.fingerprint, REQUEST_ID_REUSED,
+static status replay_outcome(const remembered_request *earlier, journal_request *request) {
+    REQUIRE(earlier->fingerprint == request->key.fingerprint, REQUEST_ID_REUSED,
             "this idempotency key was used for a different request");
     request->replayed = true;
     request->position = earlier->position;
-    const StoredRefusal *refusal = earlier->outcome->refusal;
+    const StoredRefusal *refusal = earlier->refusal;
     if (refusal == NULL) {
         return OK;
     }
@@ -101,7 +102,7 @@ static status add_record(batch *building, arena *scratch, const StoredRecord *bu
     status replayed =
         PROTO_UNPACK(&building->memory, StoredRecord, PROTO_FROM_STORAGE, bytes, &record);
     if (!failed(replayed)) {
-        replayed = contents_apply_record(&after, record, building->frame->time_ms);
+        replayed = contents_apply_record(&after, record, building->frame->time_ms, DECODE_NOW);
     }
     TRY(status_as(REASON_INTERNAL,
                   status_wrap(replayed, "the commit's record cannot be replayed")));
@@ -116,11 +117,13 @@ static status judge(batch *building, journal_request *request) {
     const contents *current = &building->next.contents;
     const request_key *key = &request->key;
     if (key->present) {
-        const StoredRememberedRequest *earlier =
-            ledger_find_request(&current->ledger, SLICE_OF(key->hash));
-        if (earlier != NULL) {
-            return replay_outcome(earlier, request);
+        remembered_request earlier;
+        recall recalled = ledger_recall(&current->ledger, key->hash, &earlier);
+        if (recalled == RECALL_FOUND) {
+            return replay_outcome(&earlier, request);
         }
+        request->lacks_keys = recalled == RECALL_NEEDS_SEGMENTS;
+        REQUIRE(!request->lacks_keys, CONTENDED, "the segment with its idempotency key is unread");
         REQUIRE(!may_be_forgotten(building, key), COMMIT_STATE_UNKNOWN,
                 "this idempotency key is older than `fileio.catalog.committed.retention.ms`, so "
                 "whether it was applied is no longer known");
@@ -148,6 +151,7 @@ static status judge(batch *building, journal_request *request) {
 void batch_add(batch *building, journal_request *request) {
     request->position = building->next.contents.state.position;
     request->replayed = false;
+    request->lacks_keys = false;
     request->written = false;
     status verdict = judge(building, request);
     request->result = verdict;

@@ -4,14 +4,18 @@
 #include <stdlib.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/log.h"
 #include "lib/journal/protocol.h"
+#include "lib/journal/segment_folder.h"
 
 /* A storage request that takes longer is given up, and a write is then in doubt. */
 enum { STORAGE_REQUEST_MS_MAX = 20000 };
+enum { SEGMENTS_MS_MAX = 600000, COMPACTION_RETRY_MS = 5000 };
 
 struct journal {
     cloud_client *cloud;
     char *url;
+    bool store_appends;
     pthread_t thread;
 
     pthread_mutex_t lock; /* Guards all below. It is not held during I/O. */
@@ -20,10 +24,54 @@ struct journal {
     protocol *replica;
     call storage_call;
     bool stopping;
+
+    /* Compacts when the compactor is away or late, while commits go on. */
+    pthread_t helper;
+    enum { HELPER_NONE, HELPER_WORKING, HELPER_DONE } helper_phase;
+    call helper_call;
+    int64_t helper_not_before_ms;
 };
 
 static moment now(void) {
     return (moment){clock_wall_ms(), clock_steady_ms()};
+}
+
+const segment_store *journal_segments(journal *log, const call *caller, arena *memory) {
+    return segment_folder(memory, (store_access){.cloud = log->cloud, .call = caller}, log->url);
+}
+
+static status compact_unaided(journal *log) {
+    SCOPED(arena_release) arena scratch = {0};
+    journal_snapshot seen = journal_take_snapshot(log, &scratch);
+    slice folded;
+    TRY(journal_prepare(log, &log->helper_call, seen, COMPACT_AS_DUE, &scratch, &folded));
+    return journal_offer(log, &log->helper_call, seen.version->checksum, folded);
+}
+
+static void *help(void *argument) {
+    journal *log = argument;
+    SCOPED(status_release) status result = compact_unaided(log);
+    LOCK_SCOPE(&log->lock);
+    if (failed(result) && result.reason != REASON_STALE_CHECKPOINT &&
+        !atomic_load(&log->helper_call.cancelled)) {
+        log_warning("cannot compact %s: %s", log->url, result.message);
+        log->helper_not_before_ms = clock_steady_ms() + COMPACTION_RETRY_MS;
+    }
+    log->helper_phase = HELPER_DONE;
+    return NULL;
+}
+
+static void start_helper_if_needed(journal *log) {
+    if (log->helper_phase == HELPER_WORKING || log->stopping ||
+        clock_steady_ms() < log->helper_not_before_ms || !protocol_needs_offer(log->replica)) {
+        return;
+    }
+    if (log->helper_phase == HELPER_DONE) {
+        pthread_join(log->helper, NULL);
+    }
+    log->helper_phase = HELPER_WORKING;
+    log->helper_call.deadline_ms = call_deadline_in(SEGMENTS_MS_MAX);
+    log->helper = thread_start("compaction", help, log);
 }
 
 static void do_storage_work(journal *log, const protocol_work *work) {
@@ -34,12 +82,16 @@ static void do_storage_work(journal *log, const protocol_work *work) {
         write_result result = store_write(&access, log->url, work->write);
         pthread_mutex_lock(&log->lock);
         protocol_write_done(log->replica, now(), result);
+        start_helper_if_needed(log);
     } else {
         SCOPED(arena_release) arena scratch = {0};
-        read_result result = {0};
-        status outcome = store_read(&access, log->url, work->read, &scratch, &result);
+        protocol_reading reading = {0};
+        reading.outcome = store_read(&access, log->url, work->read, &scratch, &reading.result);
+        log->storage_call.deadline_ms = call_deadline_in(SEGMENTS_MS_MAX);
+        protocol_interpret(log->replica, journal_segments(log, &log->storage_call, &scratch),
+                           &reading);
         pthread_mutex_lock(&log->lock);
-        protocol_read_done(log->replica, now(), outcome, &result);
+        protocol_read_done(log->replica, now(), reading);
     }
     pthread_cond_broadcast(&log->has_news);
 }
@@ -66,9 +118,16 @@ static void journal_destroy(void *block) {
         LOCK_SCOPE(&log->lock);
         log->stopping = true;
         atomic_store(&log->storage_call.cancelled, true);
+        atomic_store(&log->helper_call.cancelled, true);
         pthread_cond_signal(&log->has_work);
     }
     pthread_join(log->thread, NULL);
+    pthread_mutex_lock(&log->lock);
+    bool has_helper = log->helper_phase != HELPER_NONE;
+    pthread_mutex_unlock(&log->lock);
+    if (has_helper) {
+        pthread_join(log->helper, NULL);
+    }
     protocol_free(log->replica);
     free(log->url);
 }
@@ -77,6 +136,7 @@ journal *journal_new(cloud_client *cloud, const char *url, store_traits traits, 
                      uuid owner) {
     journal *log = shared_new(sizeof *log, journal_destroy);
     log->cloud = cloud;
+    log->store_appends = traits.appends;
     log->url = memory_copy_text(url);
     protocol_options options = {.name = log->url,
                                 .kind = kind,
@@ -100,11 +160,11 @@ static void wake(journal_request *request) {
     pthread_cond_signal(&((waiter *)request)->done);
 }
 
-static status ask(journal *log, const call *caller, journal_request request,
+static status ask(journal *log, const call *caller, journal_request *request,
                   const commit_order *order, arena *memory, commit_receipt *out) {
     *out = (commit_receipt){0};
     TRY(call_check(caller));
-    waiter self = {.request = request};
+    waiter self = {.request = *request};
     self.request.on_done = wake;
     {
         LOCK_SCOPE(&log->lock);
@@ -126,6 +186,7 @@ static status ask(journal *log, const call *caller, journal_request request,
     *out = (commit_receipt){state_hold(memory, &self.request.state), self.request.position,
                             self.request.replayed};
     state_release(&self.request.state);
+    request->lacks_keys = self.request.lacks_keys;
     return self.request.result;
 }
 
@@ -142,7 +203,7 @@ status journal_read(journal *log, const call *caller, int64_t staleness_ms, aren
     *out = staleness_ms > 0 ? recent_state(log, staleness_ms, memory) : NULL;
     if (*out == NULL) {
         commit_receipt receipt;
-        TRY(ask(log, caller, (journal_request){0}, NULL, memory, &receipt));
+        TRY(ask(log, caller, &(journal_request){0}, NULL, memory, &receipt));
         *out = receipt.state;
     }
     return OK;
@@ -160,6 +221,40 @@ const root *journal_peek(journal *log, arena *memory) {
     }
     *held = root_copy(protocol_root(log->replica));
     return arena_defer(memory, release_held, held);
+}
+
+journal_snapshot journal_take_snapshot(journal *log, arena *memory) {
+    root *held = ARENA_NEW(memory, root);
+    LOCK_SCOPE(&log->lock);
+    *held = root_copy(protocol_root(log->replica));
+    return (journal_snapshot){arena_defer(memory, release_held, held),
+                              arena_copy(memory, protocol_bytes(log->replica))};
+}
+
+/* Consumes `result`, which is that of reading the segments. */
+static status explain_missing(journal *log, const call *caller, segment_list wanted,
+                              status result) {
+    if (result.reason != REASON_FILE_NOT_FOUND) {
+        return result;
+    }
+    SCOPED(status_release) status cause = result;
+    SCOPED(arena_release) arena scratch = {0};
+    TRY(journal_read(log, caller, 0, &scratch, &(const state *){NULL}));
+    return root_explain_missing(journal_peek(log, &scratch), wanted, TAKE(cause));
+}
+
+status journal_load(journal *log, const call *caller, const relation_head *head,
+                    const relation **out) {
+    *out = head_loaded(head);
+    if (*out != NULL) {
+        return OK;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    const segment *home = head->home;
+    return status_wrap(
+        explain_missing(log, caller, (segment_list){&home, 1},
+                        head_load(head, journal_segments(log, caller, &scratch), out)),
+        "cannot load a table of %s", log->url);
 }
 
 void journal_wait_past(journal *log, const call *caller, uint64_t position, int64_t wait_ms) {
@@ -187,21 +282,58 @@ static status build_if_wanted(void *context, const state *current, arena *memory
     return job->order.build(job->order.context, current, memory, record);
 }
 
+static status keep_key_segments(journal *log, const call *caller, const request_key *key) {
+    SCOPED(arena_release) arena scratch = {0};
+    segment_list unread =
+        ledger_unread_segments(&scratch, &journal_peek(log, &scratch)->contents.ledger, key->hash);
+    SCOPED(status_release)
+    status result = explain_missing(log, caller, unread,
+                                    segments_keep(unread, journal_segments(log, caller, &scratch)));
+    return result.reason == REASON_CONTENDED ? OK : TAKE(result);
+}
+
 status journal_commit(journal *log, const call *caller, commit_order order, arena *memory,
                       commit_receipt *out) {
-    journal_request request = {
-        .build = build_if_wanted, .context = &(commission){order, caller}, .key = order.key};
-    return ask(log, caller, request, &order, memory, out);
+    for (;; order.meanwhile = NULL) {
+        journal_request request = {
+            .build = build_if_wanted, .context = &(commission){order, caller}, .key = order.key};
+        status result = ask(log, caller, &request, &order, memory, out);
+        if (!request.lacks_keys) {
+            return result;
+        }
+        status_release(result);
+        TRY(keep_key_segments(log, caller, &order.key));
+    }
+}
+
+static status as_stale_if_collected(journal *log, const call *caller, const root *seen,
+                                    status result) {
+    if (result.reason != REASON_FILE_NOT_FOUND) {
+        return result;
+    }
+    SCOPED(status_release) status cause = result;
+    SCOPED(arena_release) arena scratch = {0};
+    TRY(journal_read(log, caller, 0, &scratch, &(const state *){NULL}));
+    bool has_moved = journal_peek(log, &scratch)->header_checksum != seen->header_checksum;
+    return status_as(has_moved ? REASON_STALE_CHECKPOINT : REASON_STORE_DAMAGED, TAKE(cause));
+}
+
+status journal_prepare(journal *log, const call *caller, journal_snapshot seen,
+                       compaction_depth depth, arena *memory, slice *out) {
+    compaction_order order = {journal_segments(log, caller, memory), log->store_appends,
+                              clock_wall_ms(), uuid_random(), depth};
+    return as_stale_if_collected(log, caller, seen.version,
+                                 compaction_prepare(seen.version, seen.bytes, order, memory, out));
 }
 
 status journal_offer(journal *log, const call *caller, uint64_t last_frame_checksum,
                      slice checkpoint_bytes) {
-    /* Decoding here keeps it off the commit path. */
-    SCOPED(contents_release) contents decoded = {0};
-    TRY(status_as(REASON_INVALID_ARGUMENT, status_wrap(contents_restore(checkpoint_bytes, &decoded),
-                                                       "the checkpoint is unusable")));
     SCOPED(arena_release) arena scratch = {0};
-    checkpoint offer = {last_frame_checksum, checkpoint_bytes, decoded};
-    return ask(log, caller, (journal_request){.offer = &offer}, NULL, &scratch,
+    const root *seen = journal_peek(log, &scratch);
+    /* Decoding here keeps it off the commit path. */
+    SCOPED(checkpoint_release) checkpoint offer = {0};
+    TRY(checkpoint_open(last_frame_checksum, checkpoint_bytes, seen,
+                        journal_segments(log, caller, &scratch), &offer));
+    return ask(log, caller, &(journal_request){.offer = &offer}, NULL, &scratch,
                &(commit_receipt){0});
 }

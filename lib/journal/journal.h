@@ -2,6 +2,7 @@
  * Thread-safe; every function blocks until it has an answer or the call is over. */
 #pragma once
 
+#include "lib/journal/compaction.h"
 #include "lib/journal/request.h"
 #include "lib/store/store.h"
 
@@ -20,6 +21,14 @@ MUST_USE status journal_read(journal *log, const call *caller, int64_t staleness
 /* The latest version that this process has seen, held by the arena, or NULL before the first.
  * It may be out of date, so no reply may rest on it alone. */
 const root *journal_peek(journal *log, arena *memory);
+
+/* A table or a view of one of its states, borrowed from the head. CONTENDED if the state is so old
+ * that its segment has been collected: read the state again. */
+MUST_USE status journal_load(journal *log, const call *caller, const relation_head *head,
+                             const relation **out);
+
+/* The way to its segments, for as long as the arena and the call last. */
+const segment_store *journal_segments(journal *log, const call *caller, arena *memory);
 
 /* Waits until this process has seen a later position than this, or for `wait_ms`. */
 void journal_wait_past(journal *log, const call *caller, uint64_t position, int64_t wait_ms);
@@ -42,6 +51,20 @@ typedef struct {
 MUST_USE status journal_commit(journal *log, const call *caller, commit_order order, arena *memory,
                                commit_receipt *out);
 
-/* Installs a checkpoint that was built elsewhere. */
+/* A version with its bytes. */
+typedef struct {
+    const root *version;
+    slice bytes;
+} journal_snapshot;
+
+/* As journal_peek, once the root has been read. */
+journal_snapshot journal_take_snapshot(journal *log, arena *memory);
+
+/* Writes any segments, and returns the checkpoint to offer. STALE_CHECKPOINT if someone else has
+ * compacted, and the snapshot's segments are gone. */
+MUST_USE status journal_prepare(journal *log, const call *caller, journal_snapshot seen,
+                                compaction_depth depth, arena *memory, slice *out);
+
+/* Installs a checkpoint. */
 MUST_USE status journal_offer(journal *log, const call *caller, uint64_t last_frame_checksum,
                               slice checkpoint_bytes);

@@ -1,5 +1,7 @@
 #include "lib/journal/ledger.h"
 
+#include <endian.h>
+
 #include "lib/proto/proto.h"
 
 /* A writer that is forgotten too early loses only the answer, never the commit. */
@@ -9,12 +11,14 @@ ledger ledger_copy(const ledger *original) {
     ledger copy = *original;
     copy.writers = tree_copy(original->writers);
     copy.requests = tree_copy(original->requests);
+    copy.key_segments = tree_copy(original->key_segments);
     return copy;
 }
 
 void ledger_release(ledger *book) {
     tree_release(&book->writers);
     tree_release(&book->requests);
+    tree_release(&book->key_segments);
 }
 
 static void put_writer(ledger *book, const StoredWriter *writer) {
@@ -22,27 +26,36 @@ static void put_writer(ledger *book, const StoredWriter *writer) {
     tree_put(&book->writers, TREE_KEY(writer->id), kept);
 }
 
-static void put_request(ledger *book, const StoredRememberedRequest *request) {
+static status put_request(ledger *book, const StoredRememberedRequest *request) {
+    REQUIRE(request->outcome != NULL && request->outcome->key.len == REQUEST_KEY_BYTES,
+            STORE_DAMAGED, "a request has no key");
+    if (book->requests.count == 0 || request->time_ms < book->oldest_request_ms) {
+        book->oldest_request_ms = request->time_ms;
+    }
     SCOPED(shared_release) const StoredRememberedRequest *kept = PROTO_SHARE(request);
     tree_put(&book->requests, slice_of_proto(request->outcome->key), kept);
+    return OK;
 }
 
-void ledger_note_write(ledger *book, const StoredFrame *frame, uint64_t position) {
+void ledger_note_frame(ledger *book, const StoredFrame *frame, slice body) {
+    const uint64_t chained[] = {htole64(book->history), htole64(format_checksum(body))};
+    book->history = format_checksum(SLICE_OF(chained));
+    book->position += frame->n_records;
     StoredWriter writer = STORED_WRITER__INIT;
     writer.id = frame->writer_id;
     writer.sequence = frame->sequence;
-    writer.position = position;
+    writer.position = book->position;
     writer.time_ms = frame->time_ms;
     put_writer(book, &writer);
 }
 
-void ledger_note_request(ledger *book, const StoredRequestOutcome *outcome, uint64_t position,
-                         int64_t time_ms) {
+status ledger_note_request(ledger *book, const StoredRequestOutcome *outcome, uint64_t position,
+                           int64_t time_ms) {
     StoredRememberedRequest request = STORED_REMEMBERED_REQUEST__INIT;
     request.outcome = (StoredRequestOutcome *)outcome;
     request.position = position;
     request.time_ms = time_ms;
-    put_request(book, &request);
+    return put_request(book, &request);
 }
 
 write_outcome ledger_judge_write(const ledger *book, uint64_t writer_id, uint64_t sequence,
@@ -54,12 +67,48 @@ write_outcome ledger_judge_write(const ledger *book, uint64_t writer_id, uint64_
     return book->writers_forgotten_through > base_position ? WRITE_UNKNOWN : WRITE_REFUSED;
 }
 
-const StoredRememberedRequest *ledger_find_request(const ledger *book, slice key) {
-    return tree_get(book->requests, key);
+static remembered_request remembered(const StoredRememberedRequest *stored) {
+    const StoredRequestOutcome *outcome = stored->outcome;
+    return (remembered_request){outcome->key.data, outcome->fingerprint, stored->position,
+                                stored->time_ms, outcome->refusal};
 }
 
-void ledger_store(arena *memory, const ledger *book, int64_t now_ms, int64_t retention_ms,
-                  StoredCheckpoint *out) {
+recall ledger_recall(const ledger *book, const uint8_t *key, remembered_request *out) {
+    const StoredRememberedRequest *recent =
+        tree_get(book->requests, (slice){key, REQUEST_KEY_BYTES});
+    if (recent != NULL) {
+        *out = remembered(recent);
+        return RECALL_FOUND;
+    }
+    recall result = RECALL_NOTHING;
+    for (tree_cursor at = tree_start(book->key_segments); tree_next(&at);) {
+        if (!key_segment_may_hold(at.value, key)) {
+            continue;
+        }
+        if (segment_kept(at.value) == NULL) {
+            result = RECALL_NEEDS_SEGMENTS;
+        } else if (key_segment_find(at.value, key, out)) {
+            return RECALL_FOUND;
+        }
+    }
+    return result;
+}
+
+segment_list ledger_unread_segments(arena *memory, const ledger *book, const uint8_t *key) {
+    segment_list unread = {0};
+    for (tree_cursor at = tree_start(book->key_segments); tree_next(&at);) {
+        if (key_segment_may_hold(at.value, key) && segment_kept(at.value) == NULL) {
+            ARENA_PUSH(memory, unread.items, unread.count, at.value);
+        }
+    }
+    return unread;
+}
+
+void ledger_store_writers(arena *memory, const ledger *book, int64_t now_ms,
+                          StoredCheckpoint *out) {
+    out->position = book->position;
+    out->history = book->history;
+    out->requests_forgotten_through_ms = book->requests_forgotten_through_ms;
     out->writers_forgotten_through = book->writers_forgotten_through;
     for (tree_cursor at = tree_start(book->writers); tree_next(&at);) {
         const StoredWriter *writer = at.value;
@@ -69,28 +118,34 @@ void ledger_store(arena *memory, const ledger *book, int64_t now_ms, int64_t ret
             PROTO_PUSH(memory, out, writers, (StoredWriter *)writer);
         }
     }
-    out->requests_forgotten_through_ms = book->requests_forgotten_through_ms;
+}
+
+remembered_list ledger_requests_since(arena *memory, const ledger *book, int64_t since_ms,
+                                      StoredCheckpoint *out) {
+    remembered_list kept = {0};
     for (tree_cursor at = tree_start(book->requests); tree_next(&at);) {
         const StoredRememberedRequest *request = at.value;
-        if (request->time_ms < now_ms - retention_ms) {
+        if (request->time_ms < since_ms) {
             out->requests_forgotten_through_ms =
                 MAX(out->requests_forgotten_through_ms, request->time_ms);
         } else {
-            PROTO_PUSH(memory, out, requests, (StoredRememberedRequest *)request);
+            ARENA_PUSH(memory, kept.items, kept.count, remembered(request));
         }
     }
+    return kept;
 }
 
-status ledger_restore(const StoredCheckpoint *checkpoint, ledger *out) {
-    *out = (ledger){.writers_forgotten_through = checkpoint->writers_forgotten_through,
-                    .requests_forgotten_through_ms = checkpoint->requests_forgotten_through_ms};
+status ledger_restore(ledger *book, const StoredCheckpoint *checkpoint) {
+    book->position = checkpoint->position;
+    book->history = checkpoint->history;
+    book->writers_forgotten_through = checkpoint->writers_forgotten_through;
+    book->requests_forgotten_through_ms = checkpoint->requests_forgotten_through_ms;
+    tree_release(&book->writers);
     for (size_t i = 0; i < checkpoint->n_writers; i++) {
-        put_writer(out, checkpoint->writers[i]);
+        put_writer(book, checkpoint->writers[i]);
     }
     for (size_t i = 0; i < checkpoint->n_requests; i++) {
-        REQUIRE(checkpoint->requests[i]->outcome != NULL, STORE_DAMAGED,
-                "a request has no outcome");
-        put_request(out, checkpoint->requests[i]);
+        TRY(put_request(book, checkpoint->requests[i]));
     }
     return OK;
 }

@@ -2,34 +2,52 @@
  * and how each request with an idempotency key ended (invariant 9). Copies share structure. */
 #pragma once
 
-#include "lib/base/tree.h"
+#include "lib/journal/key_segment.h"
 #include "lib/store/object.h"
-#include "protos/growler/format/v1/journal.pb-c.h"
 
 typedef struct {
+    uint64_t position; /* Of the last record of the last frame noted. */
+    uint64_t history;  /* A checksum of every frame so far. */
     tree writers;
     uint64_t writers_forgotten_through;
-    tree requests;
+
+    tree requests; /* Those that no key segment holds. */
+    int64_t oldest_request_ms;
+    tree key_segments; /* By name. */
     int64_t requests_forgotten_through_ms;
 } ledger;
 
 MUST_USE ledger ledger_copy(const ledger *original);
 void ledger_release(ledger *book);
 
-/* `position` is that of the frame's last record. */
-void ledger_note_write(ledger *book, const StoredFrame *frame, uint64_t position);
-void ledger_note_request(ledger *book, const StoredRequestOutcome *outcome, uint64_t position,
-                         int64_t time_ms);
+void ledger_note_frame(ledger *book, const StoredFrame *frame, slice body);
+MUST_USE status ledger_note_request(ledger *book, const StoredRequestOutcome *outcome,
+                                    uint64_t position, int64_t time_ms);
 
 /* The fate of a write that was conditional on a version of the root at `base_position`, in the
  * ledger of a later version: WRITE_APPLIED, WRITE_REFUSED, or WRITE_UNKNOWN if it is forgotten. */
 write_outcome ledger_judge_write(const ledger *book, uint64_t writer_id, uint64_t sequence,
                                  uint64_t base_position);
 
-/* Borrowed. NULL if the key is new or forgotten. */
-const StoredRememberedRequest *ledger_find_request(const ledger *book, slice key);
+typedef enum {
+    RECALL_NOTHING, /* The key is new or forgotten. */
+    RECALL_FOUND,
+    RECALL_NEEDS_SEGMENTS, /* See ledger_unread_segments. */
+} recall;
 
-/* Fills the checkpoint's part, which borrows from the ledger, leaving out what has expired. */
-void ledger_store(arena *memory, const ledger *book, int64_t now_ms, int64_t retention_ms,
-                  StoredCheckpoint *out);
-MUST_USE status ledger_restore(const StoredCheckpoint *checkpoint, ledger *out);
+/* No I/O. `out` borrows from the ledger. */
+recall ledger_recall(const ledger *book, const uint8_t *key, remembered_request *out);
+
+/* The key segments that may hold the key and are not in memory. */
+segment_list ledger_unread_segments(arena *memory, const ledger *book, const uint8_t *key);
+
+/* Fills in the checkpoint's position, history and writers, less those long silent. */
+void ledger_store_writers(arena *memory, const ledger *book, int64_t now_ms, StoredCheckpoint *out);
+
+/* The requests of `requests` that committed at or after a time. They borrow from the ledger.
+ * The checkpoint is told of those that are left out. */
+remembered_list ledger_requests_since(arena *memory, const ledger *book, int64_t since_ms,
+                                      StoredCheckpoint *out);
+
+/* Takes on a checkpoint's position, history and writers, and adds its requests. */
+MUST_USE status ledger_restore(ledger *book, const StoredCheckpoint *checkpoint);

@@ -31,7 +31,8 @@ struct protocol {
     int64_t confirmed_ms;
 
     enum { READ_WHEN_ASKED, READ_TAIL_FIRST, READ_WHOLE_FIRST } reading;
-    bool unusable; /* The last read found damage, or was refused. */
+    bool unusable;              /* The last read found damage, or was refused. */
+    uint64_t incomplete_header; /* The checksum of the last that named a missing segment. */
     int64_t retry_wait_ms;
     int64_t not_before_ms;
     int64_t next_write_ms; /* Commits gather until then; reads go on. */
@@ -56,6 +57,20 @@ void protocol_free(protocol *replica) {
 
 const root *protocol_root(const protocol *replica) {
     return replica->known.size == 0 ? NULL : &replica->known;
+}
+
+slice protocol_bytes(const protocol *replica) {
+    return buffer_slice(&replica->bytes);
+}
+
+static bool is_at_limits(const protocol *replica) {
+    return replica->known.header.least_writer_version <= FORMAT_VERSION &&
+           root_log_fullness(&replica->known, replica->options.store_appends) >= 1;
+}
+
+bool protocol_needs_offer(const protocol *replica) {
+    return protocol_root(replica) != NULL && is_at_limits(replica) &&
+           !root_folds_in_place(&replica->known, replica->options.store_appends);
 }
 
 bool protocol_confirmed_at(const protocol *replica, int64_t *out_ms) {
@@ -87,8 +102,8 @@ static void answer(protocol *replica, journal_request *request) {
 static bool may_have_landed(const protocol *replica, const journal_request *request) {
     const root *latest = replica->has_write ? &replica->write.next : &replica->known;
     return request->written ||
-           (request->key.present &&
-            ledger_find_request(&latest->contents.ledger, SLICE_OF(request->key.hash)) != NULL);
+           (request->key.present && ledger_recall(&latest->contents.ledger, request->key.hash,
+                                                  &(remembered_request){0}) != RECALL_NOTHING);
 }
 
 void protocol_withdraw(protocol *replica, journal_request *request, status cause) {
@@ -98,6 +113,7 @@ void protocol_withdraw(protocol *replica, journal_request *request, status cause
     }
     status_release(request->result);
     request->result = cause;
+    request->lacks_keys = false;
     answer(replica, request);
 }
 
@@ -220,9 +236,8 @@ static void take_checkpoint(protocol *replica) {
             add_to_batch(replica, request);
         }
     }
-    if (has_commit && !replica->write.rewrites &&
-        replica->known.header.least_writer_version <= FORMAT_VERSION &&
-        root_log_fullness(&replica->known, replica->options.store_appends) >= 1) {
+    if (has_commit && !replica->write.rewrites && is_at_limits(replica) &&
+        root_folds_in_place(&replica->known, replica->options.store_appends)) {
         SCOPED(status_release)
         status compacted =
             status_as(REASON_INTERNAL, status_wrap(batch_compact(&replica->write, bytes),
@@ -381,8 +396,7 @@ static status check_succession(const protocol *replica, const root *found) {
             STORE_DAMAGED, "header at offset 0: it belongs to %s, not to %s",
             uuid_format(found->header.owner).text, uuid_format(owner).text);
     REQUIRE(known == NULL || !uuid_equal(found->header.incarnation, known->header.incarnation) ||
-                (found->header.generation > known->header.generation &&
-                 found->contents.state.position >= known->contents.state.position),
+                found->header.generation > known->header.generation,
             STORE_DAMAGED,
             "it was rolled back or replaced: it is at generation %" PRIu64 ", position %" PRIu64
             ", and does not continue generation %" PRIu64 ", position %" PRIu64,
@@ -392,7 +406,8 @@ static status check_succession(const protocol *replica, const root *found) {
 }
 
 /* Reads a version that starts at `offset` of the object, which is 0 or the known size. */
-static status read_version(const protocol *replica, size_t offset, slice bytes, root *out) {
+static status read_version(const protocol *replica, size_t offset, slice bytes,
+                           const segment_store *store, root *out) {
     bool may_be_torn = replica->options.store_tears_tail;
     if (offset > 0) {
         /* The bytes may be the end of another generation, so only whole frames prove anything. */
@@ -404,17 +419,26 @@ static status read_version(const protocol *replica, size_t offset, slice bytes, 
         *out = root_copy(&replica->known);
         return root_extend(out, slice_from(bytes, out->size), may_be_torn);
     }
-    TRY(root_open(bytes, &replica->known, out));
-    TRY(root_extend(out, slice_from(bytes, out->size), may_be_torn));
+    TRY(root_open(bytes, &replica->known, store, may_be_torn, out));
     return check_succession(replica, out);
 }
 
-static status adopt_version(protocol *replica, const read_result *result) {
-    size_t offset = replica->reading == READ_WHOLE_FIRST ? 0 : replica->known.size;
-    SCOPED(root_release) root found = {0};
-    TRY(read_version(replica, offset, result->bytes, &found));
+static size_t reading_offset(const protocol *replica) {
+    return replica->reading == READ_WHOLE_FIRST ? 0 : replica->known.size;
+}
+
+void protocol_interpret(const protocol *replica, const segment_store *store,
+                        protocol_reading *reading) {
+    if (!failed(reading->outcome) && reading->result.outcome == READ_FOUND) {
+        reading->opened = read_version(replica, reading_offset(replica), reading->result.bytes,
+                                       store, &reading->found);
+    }
+}
+
+static void adopt_version(protocol *replica, const read_result *result, root found) {
+    size_t offset = reading_offset(replica);
     SCOPED(root_release) root base = replica->known;
-    replica->known = TAKE(found);
+    replica->known = found;
     replica->bytes.size = offset;
     buffer_append(&replica->bytes, slice_part(result->bytes, 0, replica->known.size - offset));
     replica->torn = replica->known.size < offset + result->bytes.size;
@@ -423,7 +447,6 @@ static status adopt_version(protocol *replica, const read_result *result) {
     if (replica->has_write && moved) {
         settle(replica, &base);
     }
-    return OK;
 }
 
 static void read_failed(protocol *replica, moment now, status cause) {
@@ -443,20 +466,36 @@ static void read_failed(protocol *replica, moment now, status cause) {
     }
 }
 
-void protocol_read_done(protocol *replica, moment now, status outcome, const read_result *result) {
-    SCOPED(status_release) status cause = outcome;
+/* Whether a version that can't be opened is worth reading again. Invariant 8: a segment is
+ * collected only once the root has let it go, so only a second miss under one header is damage. */
+static bool may_open_if_read_whole(protocol *replica, const root *found, status cause) {
+    bool is_first_miss = cause.reason == REASON_FILE_NOT_FOUND &&
+                         found->header_checksum != replica->incomplete_header;
+    if (is_first_miss) {
+        replica->incomplete_header = found->header_checksum;
+    }
+    return is_first_miss || replica->reading != READ_WHOLE_FIRST;
+}
+
+void protocol_read_done(protocol *replica, moment now, protocol_reading reading) {
+    SCOPED(status_release) status cause = reading.outcome;
+    SCOPED(root_release) root found = reading.found;
     const char *name = replica->options.name;
-    if (!failed(cause) && result->outcome == READ_MISSING) {
+    if (!failed(cause) && reading.result.outcome == READ_MISSING) {
         cause = FAIL(STORE_DAMAGED,
                      "%s is missing: put it back from a backup or an earlier version", name);
-    } else if (!failed(cause) && result->outcome == READ_FOUND) {
-        cause = adopt_version(replica, result);
-        if (failed(cause) && replica->reading != READ_WHOLE_FIRST) {
+    } else if (failed(reading.opened)) {
+        cause = reading.opened;
+        if (may_open_if_read_whole(replica, &found, cause)) {
             replica->reading = READ_WHOLE_FIRST;
             return;
         }
+        cause =
+            cause.reason == REASON_FILE_NOT_FOUND ? status_as(REASON_STORE_DAMAGED, cause) : cause;
         cause = status_wrap(
             cause, cause.reason == REASON_STORE_DAMAGED ? "%s is damaged" : "cannot open %s", name);
+    } else if (!failed(cause) && reading.result.outcome == READ_FOUND) {
+        adopt_version(replica, &reading.result, TAKE(found));
     }
     if (failed(cause)) {
         read_failed(replica, now, cause);

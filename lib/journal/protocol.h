@@ -5,8 +5,8 @@
  * Requests may be submitted and withdrawn at any time in between. Not thread-safe.
  *
  *   idle --(a batch has records)--> WRITE --applied--> answer the batch
- *     |                               |--failed-----> nothing was written: refuse, or wait and
- * rebuild |                               '--refused or unknown--> in doubt
+ *     |                               |--failed--> nothing was written: refuse, or wait and rebuild
+ *     |                               '--refused or unknown--> in doubt
  *     '--(only reads, refusals and no-ops)--> READ --> answer those that arrived before it began
  *
  *   in doubt --> READ --same version--> wait, and WRITE the same bytes again
@@ -53,12 +53,32 @@ void protocol_submit(protocol *replica, journal_request *request);
 void protocol_withdraw(protocol *replica, journal_request *request, status cause);
 
 protocol_work protocol_next(protocol *replica, moment now);
-/* Both consume their status. `result` is ignored after a failure. */
-void protocol_read_done(protocol *replica, moment now, status outcome, const read_result *result);
+
+/* What came of WORK_READ. The driver fills in the first two. */
+typedef struct {
+    status outcome;
+    read_result result; /* Ignored after a failure. */
+    status opened;
+    root found;
+} protocol_reading;
+
+/* Decodes what was read, and blocks on the store for any segment that this needs. It changes
+ * nothing, so requests may be submitted and withdrawn meanwhile, from another thread too. */
+void protocol_interpret(const protocol *replica, const segment_store *store,
+                        protocol_reading *reading);
+
+/* Both consume what they are given. */
+void protocol_read_done(protocol *replica, moment now, protocol_reading reading);
 void protocol_write_done(protocol *replica, moment now, write_result result);
 
 /* The latest version seen, or NULL before the first. Borrowed until the next call. */
 const root *protocol_root(const protocol *replica);
+
+/* Its bytes, borrowed likewise. */
+slice protocol_bytes(const protocol *replica);
+
+/* Whether it has reached its limits, and needs a checkpoint that only compaction.h can prepare. */
+bool protocol_needs_offer(const protocol *replica);
 
 /* When the last storage request that showed that version to be current began (steady clock).
  * False if the root has been found damaged since, or was never read. */

@@ -13,9 +13,9 @@ typedef status (*record_builder)(void *context, const state *current, arena *mem
 
 typedef struct {
     bool present;
-    uint8_t hash[16];     /* Of the caller and its key. */
-    uint64_t fingerprint; /* Of the request. */
-    int64_t made_ms;      /* When the client made the key, or 0 if the key doesn't say. */
+    uint8_t hash[REQUEST_KEY_BYTES]; /* As RequestOutcome.key. */
+    uint64_t fingerprint;            /* Of the request. */
+    int64_t made_ms; /* When the client made the key, or 0 if the key doesn't say. */
 } request_key;
 
 typedef struct journal_request journal_request;
@@ -33,6 +33,7 @@ struct journal_request {
     state state;       /* Durable, and current at some moment after the request arrived. */
     uint64_t position; /* Of its record, or of the state that it was judged on. */
     bool replayed;     /* The result is that of an earlier request with its key. */
+    bool lacks_keys;   /* It was not judged. Keep its key's unread segments, and submit it anew. */
 
     /* The journal's own. */
     TAILQ_ENTRY(journal_request) link;

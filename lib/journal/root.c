@@ -5,6 +5,8 @@
 /* Where every write uploads the whole root, a log is worth keeping only while it is about as cheap
  * to send as the checkpoint, or small. */
 #define SWAPPED_LOG_BYTES_MIN (128 * KIB)
+#define SWAPPED_ROOT_BYTES_DEFAULT (256 * KIB)
+#define APPENDED_ROOT_BYTES_DEFAULT (16 * MIB)
 
 root root_copy(const root *original) {
     root copy = *original;
@@ -30,22 +32,8 @@ slice root_create(arena *memory, object_kind kind, uuid owner, uuid incarnation,
     return arena_adopt(memory, &bytes);
 }
 
-status root_open(slice object, const root *earlier, root *out) {
-    *out = (root){0};
-    framed head = {0};
-    TRY(object_header_read(object, &out->header, &head));
-    TRY(status_wrap(contents_restore(head.body, &out->contents), "checkpoint at offset %d",
-                    OBJECT_HEADER_BYTES));
-    if (uuid_equal(earlier->header.incarnation, out->header.incarnation)) {
-        contents_inherit_events(&out->contents, &earlier->contents);
-    }
-    out->checkpoint_end = out->size = head.size;
-    out->checksum = head.checksum;
-    return OK;
-}
-
 static frame_place next_place(const root *current) {
-    return (frame_place){current->header.generation, current->contents.state.position,
+    return (frame_place){current->header.generation, current->contents.ledger.position,
                          current->checksum};
 }
 
@@ -55,15 +43,16 @@ static void count_frame(root *current, size_t size, uint64_t checksum) {
     current->frame_count++;
 }
 
-static status replay_frame(root *current, slice rest) {
+static status replay_frame(root *current, slice rest, const contents *earlier) {
     framed frame = {0};
     TRY(frame_read(rest, next_place(current), &frame));
-    TRY(contents_apply_frame(&current->contents, frame.body));
+    TRY(contents_apply_frame(&current->contents, frame.body, DECODE_NOW, earlier));
     count_frame(current, frame.size, frame.checksum);
     return OK;
 }
 
-status root_extend(root *current, slice frames, bool may_be_torn) {
+static status replay_frames(root *current, slice frames, bool may_be_torn,
+                            const contents *earlier) {
     size_t start = current->size;
     while (current->size - start < frames.size) {
         size_t offset = current->size;
@@ -71,21 +60,74 @@ status root_extend(root *current, slice frames, bool may_be_torn) {
         if (may_be_torn && frame_is_torn(rest, next_place(current))) {
             break;
         }
-        TRY(status_wrap(replay_frame(current, rest), "frame at offset %zu", offset));
+        TRY(status_wrap(replay_frame(current, rest, earlier), "frame at offset %zu", offset));
     }
     return OK;
 }
 
+status root_extend(root *current, slice frames, bool may_be_torn) {
+    return replay_frames(current, frames, may_be_torn, NULL);
+}
+
+status root_open(slice object, const root *earlier, const segment_store *store, bool may_be_torn,
+                 root *out) {
+    *out = (root){0};
+    framed head = {0};
+    TRY(object_header_read(object, &out->header, &head));
+    out->checkpoint_end = out->size = head.size;
+    out->header_checksum = out->checksum = head.checksum;
+    bool is_successor = earlier->size > 0 && uuid_equal(earlier->header.owner, out->header.owner) &&
+                        uuid_equal(earlier->header.incarnation, out->header.incarnation) &&
+                        earlier->header.generation < out->header.generation;
+    const contents *known = is_successor ? &earlier->contents : NULL;
+    TRY(status_wrap(contents_restore(head.body, known, store, &out->contents),
+                    "checkpoint at offset %d", OBJECT_HEADER_BYTES));
+    TRY(replay_frames(out, slice_from(object, head.size), may_be_torn, known));
+    REQUIRE(known == NULL || out->contents.ledger.position >= known->state.position, STORE_DAMAGED,
+            "it was rolled back or replaced: it ends at position %" PRIu64 ", before %" PRIu64,
+            out->contents.ledger.position, known->state.position);
+    return OK;
+}
+
+status checkpoint_open(uint64_t last_frame_checksum, slice bytes, const root *seen,
+                       const segment_store *store, checkpoint *out) {
+    *out = (checkpoint){.last_frame_checksum = last_frame_checksum, .bytes = bytes};
+    status result = status_wrap(
+        contents_restore(bytes, seen == NULL ? NULL : &seen->contents, store, &out->decoded),
+        "the checkpoint is unusable");
+    return result.reason == REASON_FILE_NOT_FOUND ? status_as(REASON_STALE_CHECKPOINT, result)
+           : result.reason == REASON_STORE_DAMAGED || result.reason == REASON_UNSUPPORTED_FORMAT
+               ? status_as(REASON_INVALID_ARGUMENT, result)
+               : result;
+}
+
+void checkpoint_release(checkpoint *folded) {
+    contents_release(&folded->decoded);
+}
+
 /* Finds where the frames that a checkpoint doesn't cover begin. */
 static status find_uncovered(const root *old, slice old_bytes, uint64_t checksum, size_t *offset) {
-    for (*offset = old->checkpoint_end; *offset < old->size;) {
+    *offset = old->checkpoint_end;
+    for (uint64_t last = old->header_checksum; last != checksum;) {
+        REQUIRE(*offset < old->size, STALE_CHECKPOINT,
+                "the root has been rewritten since this checkpoint was built");
         framed frame = frame_reread(slice_from(old_bytes, *offset));
         *offset += frame.size;
-        if (frame.checksum == checksum) {
-            return OK;
-        }
+        last = frame.checksum;
     }
-    return FAIL(STALE_CHECKPOINT, "the root has been rewritten since this checkpoint was built");
+    return OK;
+}
+
+/* Invariant 8: any other segment may have been collected. */
+static status check_segments(const root *old, const contents *folded) {
+    for (tree_cursor at = tree_start(folded->segments); tree_next(&at);) {
+        const char *name = ((const segment *)at.value)->reference->name;
+        uint64_t generation = 0;
+        REQUIRE(tree_get(old->contents.segments, at.key) != NULL ||
+                    (segment_generation(name, &generation) && generation == old->header.generation),
+                INVALID_ARGUMENT, "segment %s was not built from this generation", name);
+    }
+    return OK;
 }
 
 status root_rewrite(const root *old, slice old_bytes, const checkpoint *folded, root *out,
@@ -93,19 +135,22 @@ status root_rewrite(const root *old, slice old_bytes, const checkpoint *folded, 
     *out = (root){.header = old->header, .contents = contents_copy(&folded->decoded)};
     size_t offset = 0;
     TRY(find_uncovered(old, old_bytes, folded->last_frame_checksum, &offset));
-    contents_inherit_events(&out->contents, &old->contents);
+    TRY(check_segments(old, &folded->decoded));
+    TRY(contents_meet(&out->contents, &old->contents));
     out->header.generation++;
-    out->checksum = object_header_write(out_bytes, &out->header, folded->bytes);
+    out->header_checksum = out->checksum =
+        object_header_write(out_bytes, &out->header, folded->bytes);
     out->checkpoint_end = out->size = out_bytes->size;
     while (offset < old->size) {
         framed frame = frame_reread(slice_from(old_bytes, offset));
         count_frame(out, frame.size, frame_write(out_bytes, next_place(out), frame.body));
-        TRY(contents_apply_frame(&out->contents, frame.body));
+        TRY(contents_apply_frame(&out->contents, frame.body, DECODE_NOW, &old->contents));
         offset += frame.size;
     }
     const state *before = &old->contents.state;
     const state *after = &out->contents.state;
-    REQUIRE(after->position == before->position &&
+    REQUIRE(out->contents.ledger.position == before->position &&
+                after->position == before->position &&
                 after->entries.next_id == before->entries.next_id &&
                 after->entries.by_id.count == before->entries.by_id.count,
             INVALID_ARGUMENT, "the checkpoint does not hold the state that it claims to");
@@ -116,13 +161,30 @@ void root_add_frame(root *current, const StoredFrame *frame, buffer *out_bytes) 
     SCOPED(arena_release) arena scratch = {0};
     slice body = proto_pack(&scratch, &frame->base);
     frame_place place = next_place(current);
-    ledger_note_write(&current->contents.ledger, frame, place.position);
-    place.position -= frame->n_records;
+    ledger_note_frame(&current->contents.ledger, frame, body);
     count_frame(current, FRAME_HEADER_BYTES + body.size, frame_write(out_bytes, place, body));
 }
 
 bool root_wants_appends(const root *current) {
     return current->contents.state.settings.append_count_max > 0;
+}
+
+size_t root_bytes_max(const root *current, bool store_appends) {
+    const catalog_settings *settings = &current->contents.state.settings;
+    if (current->header.kind == OBJECT_REGISTRY) {
+        return SIZE_MAX;
+    }
+    if (settings->root_bytes_max > 0) {
+        return (size_t)settings->root_bytes_max;
+    }
+    return store_appends && root_wants_appends(current)
+               ? MAX(APPENDED_ROOT_BYTES_DEFAULT, (size_t)settings->append_size_max)
+               : SWAPPED_ROOT_BYTES_DEFAULT;
+}
+
+bool root_folds_in_place(const root *current, bool store_appends) {
+    return current->contents.segments.count == 0 &&
+           current->checkpoint_end <= root_bytes_max(current, store_appends) / 2;
 }
 
 double root_log_fullness(const root *current, bool store_appends) {
@@ -132,6 +194,11 @@ double root_log_fullness(const root *current, bool store_appends) {
      */
     size_t room =
         MAX(size_max - MIN(current->checkpoint_end, size_max), current->checkpoint_end / 4);
+    size_t root_max = root_bytes_max(current, store_appends);
+    if (current->checkpoint_end > root_max && current->contents.segments.count == 0) {
+        return 1;
+    }
+    room = MIN(room, MAX(root_max - MIN(current->checkpoint_end, root_max), root_max / 4));
     double by_count = 0;
     if (store_appends && root_wants_appends(current)) {
         by_count = (double)current->frame_count / (double)settings->append_count_max;
@@ -139,4 +206,14 @@ double root_log_fullness(const root *current, bool store_appends) {
         room = MIN(room, MAX(current->checkpoint_end, SWAPPED_LOG_BYTES_MIN));
     }
     return MAX(by_count, (double)(current->size - current->checkpoint_end) / (double)room);
+}
+
+status root_explain_missing(const root *later, segment_list wanted, status cause) {
+    for (size_t i = 0; i < wanted.count; i++) {
+        if (tree_get(later->contents.segments, slice_of_text(wanted.items[i]->reference->name)) ==
+            NULL) {
+            return status_as(REASON_CONTENDED, cause);
+        }
+    }
+    return status_as(REASON_STORE_DAMAGED, status_wrap(cause, "the root names a missing segment"));
 }

@@ -5,6 +5,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         "//lib/base",
+        "//lib/format:segment",
         "//lib/iceberg",
         "//lib/proto",
         "//lib/store:location",

@@ -64,7 +64,7 @@ static void tell(telling *story, uint64_t id) {
         path = directory_path(story->memory, story->before, old);
         PROTO_SET_TEXTS(object, previous_path, path);
     }
-    const relation *version = state_relation(story->after, id);
+    const relation_head *version = state_head(story->after, id);
     if (version != NULL) {
         object->metadata_location = version->metadata_location;
     }

@@ -32,6 +32,7 @@ static const setting known[] = {
      .most = 64 * MIB},
     {SETTING("fileio.catalog.inline.tm.codec", inline_codec),
      .words = {[CODEC_STRUCTURAL] = "structural", [CODEC_GZIP] = "gzip"}},
+    {SETTING("growler.root.max-bytes", root_bytes_max), .least = 1024, .most = INT64_MAX},
     {SETTING("growler.derived-files", derived_files),
      .words = {[DERIVE_IN_BACKGROUND] = "background", [DERIVE_ON_LOAD] = "on-load"}},
     {SETTING("growler.read.max-staleness-ms", read_staleness_max_ms), .most = INT32_MAX},

@@ -19,6 +19,7 @@ typedef struct {
     int64_t derived_files; /* A derive_policy. */
     int64_t read_staleness_max_ms;
     int64_t undrop_retention_ms;
+    int64_t root_bytes_max; /* 0 leaves it to the kind of store. */
 } catalog_settings;
 
 /* What can't be read takes its default, so that stored properties always give settings. */

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "lib/state/directory.h"
-#include "lib/state/relation.h"
+#include "lib/state/head.h"
 #include "lib/state/settings.h"
 
 typedef struct {
     uint64_t position; /* The number of records applied. */
     directory entries;
-    tree relations; /* By entry id. */
+    tree heads; /* Of tables and views, by entry id. */
     catalog_settings settings;
 } state;
 
@@ -20,15 +20,22 @@ void state_release(state *current);
 state *state_hold(arena *memory, const state *original);
 
 /* A table's or a view's current version, borrowed. NULL for another id. */
-const relation *state_relation(const state *current, uint64_t entry_id);
+const relation_head *state_head(const state *current, uint64_t entry_id);
 
 /* A catalog's own entry. NULL in a registry, and once the catalog is dropped. */
 const StoredEntry *state_catalog(const state *current);
 
 /* After a failure, which is STORE_DAMAGED, the state is fit only to be released. */
-MUST_USE status state_apply(state *current, const StoredRecord *record);
+MUST_USE status state_apply(state *current, const StoredRecord *record, decoding_time when);
 
-/* Fills the checkpoint's position, entries and versions, which borrow from the state. */
-void state_store(arena *memory, const state *current, StoredCheckpoint *out);
-/* `out` is to be released whether or not this succeeds. */
-MUST_USE status state_restore(const StoredCheckpoint *checkpoint, state *out);
+/* A checkpoint's position and directory, which borrow from the state. Its versions say only that
+ * inline metadata is in a table segment. */
+StoredCheckpoint *state_store_directory(arena *memory, const state *current);
+
+/* The same with all metadata, which may have to be read from the segments. */
+MUST_USE status state_store_whole(arena *memory, const state *current, const segment_store *store,
+                                  StoredCheckpoint **out);
+
+/* `tables` are the segments that its versions may be in. `out` is to be released whether or not
+ * this succeeds. */
+MUST_USE status state_restore(const StoredCheckpoint *checkpoint, segment_list tables, state *out);

@@ -17,6 +17,8 @@ typedef struct {
     status (*remove)(const store_access *access, location place);
     status (*list)(const store_access *access, location folder, size_t count_max, arena *memory,
                    text_list *out);
+    /* NULL where a write leaves no other object. */
+    status (*list_staging)(location folder, arena *memory, text_list *out);
     /* NULL where a file can be written without its folder. */
     status (*make_folder)(const store_access *access, location folder);
 } store_backend;

@@ -259,20 +259,30 @@ static status folder_remove(UNUSED const store_access *access, location place) {
 
 DEFINE_SCOPED(FTS, fts_close)
 
-static status folder_list(UNUSED const store_access *access, location folder, size_t count_max,
-                          arena *memory, text_list *out) {
+static status list_files(location folder, bool staging, size_t count_max, arena *memory,
+                         text_list *out) {
     char *tops[] = {arena_printf(memory, "%s/", folder.path), NULL};
     SCOPED(fts_close) FTS *walk = fts_open(tops, FTS_PHYSICAL | FTS_NOCHDIR | FTS_COMFOLLOW, NULL);
     SYSTEM(walk != NULL, "opening");
     for (FTSENT *entry; out->count < count_max && (entry = fts_read(walk)) != NULL;) {
         errno = entry->fts_errno;
         SYSTEM(errno == 0 || errno == ENOENT, entry->fts_path);
-        if (entry->fts_info == FTS_F && !text_starts_with(entry->fts_name, STAGING_PREFIX)) {
+        if (entry->fts_info == FTS_F &&
+            text_starts_with(entry->fts_name, STAGING_PREFIX) == staging) {
             ARENA_PUSH(memory, out->items, out->count,
                        arena_text(memory, entry->fts_path + strlen(tops[0])));
         }
     }
     return OK;
+}
+
+static status folder_list(UNUSED const store_access *access, location folder, size_t count_max,
+                          arena *memory, text_list *out) {
+    return list_files(folder, false, count_max, memory, out);
+}
+
+static status folder_list_staging(location folder, arena *memory, text_list *out) {
+    return list_files(folder, true, SIZE_MAX, memory, out);
 }
 
 static status folder_make(UNUSED const store_access *access, location folder) {
@@ -287,5 +297,6 @@ const store_backend folder_backend = {
     .write = folder_write,
     .remove = folder_remove,
     .list = folder_list,
+    .list_staging = folder_list_staging,
     .make_folder = folder_make,
 };

@@ -72,6 +72,15 @@ const char *layout_root(arena *memory, const char *store_url, uuid catalog) {
                         uuid_format(catalog).text);
 }
 
+const char *layout_segments(arena *memory, const char *root_url) {
+    return arena_printf(memory, "%.*s/segments", (int)(strrchr(root_url, '/') - root_url),
+                        root_url);
+}
+
+const char *layout_scratch(arena *memory, const char *store_url) {
+    return location_join(memory, store_url, "scratch");
+}
+
 const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog) {
     return arena_printf(memory, "%s/%s", location_join(memory, store_url, "warehouse"),
                         uuid_format(catalog).text);

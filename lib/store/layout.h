@@ -14,6 +14,9 @@ MUST_USE status layout_resolve(arena *memory, const char *url, location *out);
 const char *layout_registry(arena *memory, const char *store_url);
 const char *layout_catalogs(arena *memory, const char *store_url);
 const char *layout_root(arena *memory, const char *store_url, uuid catalog);
+const char *layout_segments(arena *memory, const char *root_url);
+/* For objects that test the store. */
+const char *layout_scratch(arena *memory, const char *store_url);
 /* Where the tables of a catalog that names no warehouse go. */
 const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog);
 

@@ -4,6 +4,7 @@
 #include "lib/base/log.h"
 #include "lib/base/uuid.h"
 #include "lib/store/backend.h"
+#include "lib/store/layout.h"
 
 enum { ATTEMPTS_MAX = 3, RETRY_FIRST_MS = 50 };
 
@@ -28,8 +29,8 @@ static const struct {
 #define FINAL_CONTENT "defg"
 
 const char *store_scratch_url(arena *memory, const char *store_url) {
-    return location_join(memory, store_url,
-                         arena_printf(memory, "scratch/%s", uuid_format(uuid_random()).text));
+    return location_join(memory, layout_scratch(memory, store_url),
+                         uuid_format(uuid_random()).text);
 }
 
 status store_expect_content(const store_access *access, const char *url, slice expected,

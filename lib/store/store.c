@@ -74,6 +74,16 @@ status store_list(const store_access *access, const char *folder_url, size_t cou
                        folder_url);
 }
 
+status store_list_staging(const char *folder_url, arena *memory, text_list *out) {
+    location folder;
+    const store_backend *backend = NULL;
+    TRY(store_find_backend(memory, folder_url, &folder, &backend));
+    *out = (text_list){0};
+    return backend->list_staging == NULL ? OK
+                                         : status_wrap(backend->list_staging(folder, memory, out),
+                                                       "cannot list %s", folder_url);
+}
+
 status store_make_folder(const store_access *access, const char *folder_url) {
     SCOPED(arena_release) arena scratch = {0};
     location folder;

@@ -52,6 +52,10 @@ MUST_USE status store_delete(const store_access *access, const char *url);
 MUST_USE status store_list(const store_access *access, const char *folder_url, size_t count_max,
                            arena *memory, text_list *out);
 
+/* The same for the files that writes are staged in, which a crash can leave behind. Deleting one
+ * that is in use only fails its write. */
+MUST_USE status store_list_staging(const char *folder_url, arena *memory, text_list *out);
+
 /* Makes a folder and its parents, in a store that has such things. */
 MUST_USE status store_make_folder(const store_access *access, const char *folder_url);
 

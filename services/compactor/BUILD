@@ -13,6 +13,14 @@ cc_library(
     deps = ["//lib/derived"],
 )
 
+cc_library(
+    name = "debris",
+    srcs = ["debris.c"],
+    hdrs = ["debris.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//lib/store"],
+)
+
 cc_binary(
     name = "growler-compactor",
     srcs = glob(
@@ -20,12 +28,16 @@ cc_binary(
             "*.c",
             "*.h",
         ],
-        exclude = ["backlog.*"],
+        exclude = [
+            "backlog.*",
+            "debris.*",
+        ],
     ),
     visibility = ["//visibility:public"],
     deps = [
         ":backlog",
         ":compactor_descriptors",
+        ":debris",
         "//lib/forwarding",
         "//lib/journal",
         "//lib/rpc:typed",

@@ -12,4 +12,4 @@ void backlog_free(backlog *self);
 /* Does nothing for a registry, or with `growler.derived-files=on-load`. A table that fails holds up
  * no other, and is tried again by the next call. */
 MUST_USE status backlog_drain(backlog *self, const char *catalog_uuid, const state *current,
-                              const call *caller);
+                              const segment_store *segments, const call *caller);

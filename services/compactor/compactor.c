@@ -6,17 +6,20 @@
 #include "lib/base/log.h"
 #include "lib/base/ticker.h"
 #include "lib/forwarding/forwarding.h"
+#include "lib/journal/collection.h"
 #include "lib/journal/journals.h"
 #include "lib/rpc/typed.h"
 #include "protos/growler/v1/maintenance.pb-c.h"
 #include "services/compactor/backlog.h"
+#include "services/compactor/debris.h"
 #include "services/compactor/retention.h"
 
 enum {
     ROUND_PAUSE_MS = 1000,
     ROUND_MS_MAX = 600000,
     REPEAT_WARNING_MS = 60000,
-    SWEEP_PAUSE_MS = 60000
+    SWEEP_PAUSE_MS = 60000,
+    DEBRIS_PAUSE_MS = 3600000,
 };
 
 /* Early enough that a catalog process seldom reaches the limit and compacts on its commit path. */
@@ -31,7 +34,7 @@ typedef struct {
 /* A version that is to be folded. */
 typedef struct {
     followed target;
-    const root *seen;
+    journal_snapshot seen;
 } due_root;
 
 struct compactor {
@@ -39,11 +42,13 @@ struct compactor {
     journals *journals;
     bool store_appends;
     backlog *files;
+    debris *leftovers;
     ticker *rounds;
 
     /* The rounds' own. */
     int64_t quiet_until_ms;
     int64_t sweep_at_ms;
+    int64_t debris_at_ms;
     arena round_memory; /* Lasts until the next round has folded what is due. */
     due_root *due;
     size_t due_count;
@@ -65,22 +70,38 @@ static status read_root(followed target, const call *caller, arena *memory, cons
     return OK;
 }
 
+static status prepare_and_offer(compactor *self, due_root due, compaction_depth depth,
+                                const call *caller) {
+    SCOPED(arena_release) arena scratch = {0};
+    slice folded;
+    TRY(journal_prepare(due.target.log, caller, due.seen, depth, &scratch, &folded));
+    ApiOfferCheckpointRequest offer = API_OFFER_CHECKPOINT_REQUEST__INIT;
+    offer.catalog_uuid = due.target.uuid;
+    offer.last_frame_checksum = due.seen.version->checksum;
+    offer.checkpoint = proto_bytes(folded);
+    ApiOfferCheckpointResponse *reply = NULL;
+    return RPC_CALL(self->catalog, caller, &api_maintenance_service__descriptor, OfferCheckpoint,
+                    &offer, &scratch, &reply);
+}
+
 /* A checkpoint that has gone stale is no failure: someone else has compacted. */
-static status offer_checkpoint(compactor *self, followed target, const root *seen,
-                               const call *caller) {
-    if (seen->frame_count == 0) {
+static status compact(compactor *self, due_root due, compaction_depth depth, const call *caller) {
+    SCOPED(arena_release) arena scratch = {0};
+    const root *latest = NULL;
+    TRY(read_root(due.target, caller, &scratch, &latest));
+    if (latest->header_checksum != due.seen.version->header_checksum) {
         return OK;
     }
-    SCOPED(arena_release) arena scratch = {0};
-    ApiOfferCheckpointRequest offer = API_OFFER_CHECKPOINT_REQUEST__INIT;
-    offer.catalog_uuid = target.uuid;
-    offer.last_frame_checksum = seen->checksum;
-    offer.checkpoint = proto_bytes(contents_fold(&scratch, &seen->contents, clock_wall_ms()));
-    ApiOfferCheckpointResponse *reply = NULL;
-    SCOPED(status_release)
-    status result = RPC_CALL(self->catalog, caller, &api_maintenance_service__descriptor,
-                             OfferCheckpoint, &offer, &scratch, &reply);
+    SCOPED(status_release) status result = prepare_and_offer(self, due, depth, caller);
     return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
+}
+
+static status collect(followed target, const call *caller) {
+    SCOPED(arena_release) arena scratch = {0};
+    const root *seen = NULL;
+    TRY(read_root(target, caller, &scratch, &seen));
+    return status_wrap(collection_run(seen, journal_segments(target.log, caller, &scratch)),
+                       "cannot collect old segments");
 }
 
 static status sweep(compactor *self, const state *registry, followed target, const call *caller) {
@@ -94,11 +115,12 @@ static status tend(compactor *self, followed target, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
     const root *seen = NULL;
     TRY(read_root(target, caller, &scratch, &seen));
-    if (root_log_fullness(seen, self->store_appends) >= FULLNESS_TO_COMPACT) {
-        due_root due = {target, journal_peek(target.log, &self->round_memory)};
+    if (compaction_is_due(seen, self->store_appends, FULLNESS_TO_COMPACT, clock_wall_ms())) {
+        due_root due = {target, journal_take_snapshot(target.log, &self->round_memory)};
         ARENA_PUSH(&self->round_memory, self->due, self->due_count, due);
     }
-    return backlog_drain(self->files, target.uuid, &seen->contents.state, caller);
+    return backlog_drain(self->files, target.uuid, &seen->contents.state,
+                         journal_segments(target.log, caller, &scratch), caller);
 }
 
 /* A fault is usually met again in every round, so warnings are spaced out. */
@@ -115,9 +137,9 @@ static void warn(compactor *self, const char *name, status result) {
 static void fold_due_roots(compactor *self, const call *caller) {
     for (size_t i = 0; i < self->due_count; i++) {
         due_root due = self->due[i];
-        warn(self, due.target.name,
-             status_wrap(offer_checkpoint(self, due.target, due.seen, caller),
-                         "cannot install a checkpoint"));
+        warn(
+            self, due.target.name,
+            status_wrap(compact(self, due, COMPACT_AS_DUE, caller), "cannot install a checkpoint"));
     }
     arena_release(&self->round_memory);
     self->due = NULL;
@@ -141,7 +163,14 @@ static void run_round(void *context, const call *caller) {
          registry_next_catalog(registry, &at, &each);) {
         followed target = follow_catalog(self, &each, &self->round_memory);
         warn(self, target.name, tend(self, target, caller));
-        warn(self, target.name, sweeps ? sweep(self, registry, target, caller) : OK);
+        if (sweeps) {
+            warn(self, target.name, collect(target, caller));
+            warn(self, target.name, sweep(self, registry, target, caller));
+        }
+    }
+    if (clock_steady_ms() >= self->debris_at_ms) {
+        warn(self, "the store", debris_clear(self->leftovers, caller));
+        self->debris_at_ms = clock_steady_ms() + DEBRIS_PAUSE_MS;
     }
     self->sweep_at_ms = sweeps ? clock_steady_ms() + SWEEP_PAUSE_MS : self->sweep_at_ms;
 }
@@ -154,7 +183,8 @@ status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *stor
     **out = (compactor){.catalog = catalog,
                         .journals = all,
                         .store_appends = journals_store_traits(all).appends,
-                        .files = backlog_new(cloud)};
+                        .files = backlog_new(cloud),
+                        .leftovers = debris_new(cloud, store_url)};
     (*out)->rounds = ticker_new("compactor", ROUND_PAUSE_MS, ROUND_MS_MAX, run_round, *out);
     return OK;
 }
@@ -163,6 +193,7 @@ void compactor_free(compactor *self) {
     ticker_free(self->rounds);
     arena_release(&self->round_memory);
     backlog_free(self->files);
+    debris_free(self->leftovers);
     journals_free(self->journals);
     free(self);
 }
@@ -181,6 +212,13 @@ static ApiRootStatus *describe(followed target, const call *caller, arena *memor
     shown->checkpoint_bytes = seen->checkpoint_end;
     shown->log_bytes = seen->size - seen->checkpoint_end;
     shown->log_frames = seen->frame_count;
+    for (tree_cursor at = tree_start(seen->contents.segments); tree_next(&at);) {
+        const StoredSegmentReference *each = ((const segment *)at.value)->reference;
+        shown->segment_count++;
+        *(each->content_case == SEGMENT_OF(LOG)    ? &shown->log_segment_bytes
+          : each->content_case == SEGMENT_OF(KEYS) ? &shown->key_segment_bytes
+                                                   : &shown->state_segment_bytes) += each->size;
+    }
     return shown;
 }
 
@@ -209,7 +247,13 @@ status compactor_compact(compactor *self, const call *caller, const char *catalo
     /* One table's fault is reported, and does not keep the log from being folded. */
     SCOPED(status_release) status swept = sweep(self, registry, target, caller);
     TRY(read_root(target, caller, memory, &seen));
-    TRY(offer_checkpoint(self, target, seen, caller));
+    due_root due = {target, journal_take_snapshot(target.log, memory)};
+    /* Only a root with nothing but a checkpoint of its own may have nothing to gain. */
+    if (seen->frame_count > 0 || seen->contents.segments.count > 0 ||
+        compaction_is_due(seen, self->store_appends, FULLNESS_TO_COMPACT, clock_wall_ms())) {
+        TRY(compact(self, due, COMPACT_BY_FOLD, caller));
+    }
+    TRY(collect(target, caller));
     *out = describe(target, caller, memory);
     return TAKE(swept);
 }

@@ -75,3 +75,24 @@ def read_root(store: Path) -> Root:
     with locked(root_path(store)):
         data = root_path(store).read_bytes()
     return parse_root(data)
+
+
+def segments_folder(store: Path) -> Path:
+    return root_path(store).parent / "segments"
+
+
+def read_segment(store: Path, reference: Any) -> Any:
+    data = (segments_folder(store) / reference.name).read_bytes()
+    magic, _, _, kind, *_, size, body_sum, own_sum = HEADER.unpack_from(data)
+    body = data[HEADER.size :]
+    assert (magic, kind, size, body_sum) == (b"GROWLER\n", 3, len(body), _checksum(body))
+    assert (reference.size, reference.checksum) == (len(data), int.from_bytes(own_sum, "little"))
+    return protos.messages("growler.format.v1").Segment.FromString(body)
+
+
+def named_segments(store: Path, *kinds: str) -> list[Any]:
+    """The references of a folder store's only root, and those of its directory segment."""
+    named = list(read_root(store).checkpoint.segments)
+    if named:
+        named += read_segment(store, named[0]).directory.segments
+    return [each for each in named if not kinds or each.WhichOneof("content") in kinds]

@@ -194,6 +194,7 @@ status request_key_of(core_request request, const char *request_id,
     buffer_printf(&bytes, "%s%c%s%c", request.who->name, 0,
                   is_uuid ? uuid_format(id).text : request_id, 0);
     crypto_generichash(out->hash, sizeof out->hash, bytes.data, bytes.size, NULL, 0);
+    key_set_made_ms(out->hash, out->made_ms);
     /* The id itself is not stored, so it salts the hash of a request that holds a secret. */
     for (size_t i = 0; i < count; i++) {
         buffer_printf(&bytes, "%s:%zu:", parts[i]->descriptor->name,

@@ -108,14 +108,18 @@ status relation_load_from(const open_catalog *catalog, const state *current, rel
     needs.read_only =
         needs.read_only ||
         !standing_may_write(standing_of(&catalog->rights, &current->entries, entry), entry);
-    const relation *version = state_relation(current, entry->id);
+    const relation_head *head = state_head(current, entry->id);
+    const relation *version = NULL;
     store_access access = catalog_file_access(catalog, current, memory);
     loaded_relation loaded = {.name = name,
-                              .metadata_location = version->metadata_location,
+                              .metadata_location = head->metadata_location,
                               .audit = entry_audit(memory, entry)};
     if (kind == RELATION_TABLE) {
         TRY(find_storage_access(catalog->request, &access, entry_locations(memory, entry), needs,
                                 &loaded.access));
+    }
+    if (needs.metadata || needs.files) {
+        TRY(journal_load(catalog->log, catalog->request.call, head, &version));
     }
     if (needs.metadata) {
         TRY(read_metadata(&access, memory, kind, version, &loaded));
@@ -140,14 +144,18 @@ status relation_load(core_request request, const char *catalog, relation_kind ki
         if (!failed(result)) {
             audit_credential(request, &out->access.scope, &out->access.credential);
         }
+        if (result.reason == REASON_CONTENDED) {
+            TRY(catalog_read(&opened, READ_CURRENT, &current));
+            continue;
+        }
         if (result.reason != REASON_FILE_NOT_FOUND) {
             return TAKE(result);
         }
         /* A commit since may have had the old file deleted. */
-        const relation *missing = state_relation(current, lookup_relation(current, name)->id);
+        const relation_head *missing = state_head(current, lookup_relation(current, name)->id);
         TRY(catalog_read(&opened, READ_CURRENT, &current));
         const StoredEntry *entry = lookup_relation(current, name);
-        if (entry != NULL && text_equal(state_relation(current, entry->id)->metadata_location,
+        if (entry != NULL && text_equal(state_head(current, entry->id)->metadata_location,
                                         missing->metadata_location)) {
             return TAKE(result);
         }

@@ -7,7 +7,7 @@ status registry_submit(core_request request, commit_order order, commit_receipt 
         SCOPED(arena_release) arena scratch = {0};
         TRY(core_read_registry(request, &(const state *){NULL}));
         const contents *seen = &journal_peek(log, request.memory)->contents;
-        TRY(ledger_find_request(&seen->ledger, SLICE_OF(order.key.hash)) != NULL
+        TRY(ledger_recall(&seen->ledger, order.key.hash, &(remembered_request){0}) == RECALL_FOUND
                 ? OK
                 : order.build(order.context, &seen->state, &scratch,
                               PROTO_NEW(&scratch, StoredRecord)));

@@ -45,17 +45,14 @@ static status plan_access(const step_run *run, plan *out) {
 
 /* Stores the version inline, as the delta if there is one, or as a pointer if the catalog's
  * settings say so. Returns whether it is inline. */
-static bool plan_storage(const step_run *run, StoredMetadataDelta *delta, uuid file_uuid,
-                         plan *out) {
+static bool plan_storage(const step_run *run, const relation *base, StoredMetadataDelta *delta,
+                         uuid file_uuid, plan *out) {
     arena *memory = step_lasting_memory(run);
     const catalog_settings *settings = &run->current->settings;
     if (settings->inline_metadata) {
-        if (delta != NULL) {
-            out->version = PROTO_NEW(memory, StoredRelationVersion);
-            out->version->file_case = STORED_RELATION_VERSION__FILE_FILE_UUID;
-            out->version->file_uuid = proto_bytes(arena_copy(memory, SLICE_OF(file_uuid)));
-            out->version->inline_metadata_case = STORED_RELATION_VERSION__INLINE_METADATA_DELTA;
-            out->version->delta = delta;
+        if (base != NULL && base->metadata != NULL && delta != NULL) {
+            out->version = relation_store_delta(memory, base, delta,
+                                                out->relation.metadata_location, file_uuid);
         } else {
             const relation *whole =
                 relation_make(memory, out->relation.metadata_location, out->relation.table, false);
@@ -129,8 +126,7 @@ static status plan_version(const step_run *run, const StoredEntry *entry, const 
     for (size_t i = 0; i < updated->list_file_count; i++) {
         TRY(plan_write_file(run, updated->list_files[i].path, updated->list_files[i].avro, out));
     }
-    bool is_inline = plan_storage(
-        run, base != NULL && base->metadata != NULL ? updated->delta : NULL, seed, out);
+    bool is_inline = plan_storage(run, base, updated->delta, seed, out);
     if (is_inline && (!run->needs.files || out->writes_files_after)) {
         out->version->files_deferred = true;
         return OK;
@@ -207,7 +203,7 @@ static status plan_register(const step_run *run, const StoredEntry *entry, const
     if (base != NULL) {
         TRY(ensure_files(run, entry, base));
     }
-    plan_storage(run, NULL, (uuid){0}, out);
+    plan_storage(run, NULL, NULL, (uuid){0}, out);
     return OK;
 }
 

@@ -64,12 +64,25 @@ static void release_failure(void *made) {
     status_release(((plan *)made)->failure);
 }
 
+static status load_and_plan(const step_run *run, const StoredEntry *entry,
+                            const relation_head *head, planner make, plan *out) {
+    const relation *base = head == NULL ? NULL : head_loaded(head);
+    if (head != NULL && base == NULL) {
+        TRY(step_may_block(run));
+        TRY(journal_load(run->catalog->log, run->catalog->request.call, head, &base));
+    }
+    return make(run, entry, base, out);
+}
+
 status step_plan(const step_run *run, const StoredEntry *entry, planner make) {
-    const relation *base = entry == NULL ? NULL : state_relation(run->current, entry->id);
-    const char *base_file = base == NULL ? "" : base->metadata_location;
+    const relation_head *head = entry == NULL ? NULL : state_head(run->current, entry->id);
+    const char *base_file = head == NULL ? "" : head->metadata_location;
     const catalog_settings *settings = &run->current->settings;
     plan *current = run->step->plan;
-    if (current == NULL || current->failure.reason == REASON_CONTENDED ||
+    /* A record is replayed before it is written, which takes its table in memory. */
+    bool was_let_go =
+        current != NULL && !failed(current->failure) && head != NULL && head_loaded(head) == NULL;
+    if (current == NULL || was_let_go || current->failure.reason == REASON_CONTENDED ||
         !text_equal(current->base_file, base_file) ||
         memcmp(&current->settings, settings, sizeof *settings) != 0) {
         arena *memory = step_lasting_memory(run);
@@ -78,7 +91,7 @@ status step_plan(const step_run *run, const StoredEntry *entry, planner make) {
         current->settings = *settings;
         ARENA_PUSH(memory, run->transaction->plans, run->transaction->plan_count, current);
         run->step->plan = current;
-        status made = make(run, entry, base, current);
+        status made = load_and_plan(run, entry, head, make, current);
         current->failure = made;
     }
     return status_copy(current->failure);
@@ -122,7 +135,7 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
         record_displaced_tables(&run);
         append_record(memory, record, run.record);
         if (i + 1 < self->step_count) {
-            TRY(status_as(REASON_INTERNAL, state_apply(&current, run.record)));
+            TRY(status_as(REASON_INTERNAL, state_apply(&current, run.record, DECODE_NOW)));
         }
     }
     return OK;
@@ -138,8 +151,8 @@ static bool rehearse(transaction *self, const root *seen) {
     arena *memory = self->catalog.request.memory;
     self->beside_count = 0;
     self->access = catalog_file_access(&self->catalog, &seen->contents.state, memory);
-    if (self->key.present &&
-        ledger_find_request(&seen->contents.ledger, SLICE_OF(self->key.hash)) != NULL) {
+    if (self->key.present && ledger_recall(&seen->contents.ledger, self->key.hash,
+                                           &(remembered_request){0}) == RECALL_FOUND) {
         return false;
     }
     SCOPED(arena_release) arena scratch = {0};

@@ -31,14 +31,18 @@ static void commit_append(fixture *on, state *current) {
     append(on, new_entry(on, 1));
     const char *file = relation_next_file(on->memory, table_metadata_location(on->table), NULL,
                                           NULL, on->context.seed);
-    tree_put(&current->relations, TREE_KEY(TABLE_ID),
-             relation_make(on->memory, file, on->table, true));
+    StoredRelationVersion *version = relation_store(
+        on->memory, relation_make(on->memory, file, on->table, true), CODEC_STRUCTURAL);
+    version->entry_id = TABLE_ID;
+    SCOPED(shared_release) const relation_head *head = NULL;
+    CHECK_OK(head_advance(NULL, version, DECODE_ON_LOAD, &head));
+    tree_put(&current->heads, TREE_KEY(TABLE_ID), head);
     current->position++;
 }
 
 static size_t files_after_round(backlog *files, fixture *on, const state *current) {
     store_access access = {.call = &CALL_WITHIN_MS(60000)};
-    CHECK_OK(backlog_drain(files, "catalog", current, access.call));
+    CHECK_OK(backlog_drain(files, "catalog", current, NULL, access.call));
     text_list found;
     CHECK_OK(store_list(&access, table_metadata_location(on->table), SIZE_MAX, on->memory, &found));
     return found.count;
@@ -62,7 +66,7 @@ TEST(a_round_that_is_cut_short_is_made_up_for) {
     SCOPED(backlog_free) backlog *files = backlog_new(NULL);
     fixture *on = new_catalog(memory, &current);
     commit_append(on, &current);
-    CHECK_FAILS(backlog_drain(files, "catalog", &current, &CALL_WITHIN_MS(-1)), DEADLINE_EXCEEDED,
-                "");
+    CHECK_FAILS(backlog_drain(files, "catalog", &current, NULL, &CALL_WITHIN_MS(-1)),
+                DEADLINE_EXCEEDED, "");
     CHECK_INT(files_after_round(files, on, &current), 1 + 1);
 }

@@ -147,7 +147,7 @@ TEST(invariant_6_readers_share_a_read_that_began_after_they_arrived) {
     for (size_t i = 0; i < COUNT_OF(late); i++) {
         late[i] = submit_read(world, reader);
     }
-    protocol_read_done(reader, world->now, OK, &old);
+    replica_finish_read(world, reader, old);
     CHECK(early->done && early->state.position == 0 && !late[0]->done);
     size_t reads = world->reads;
     replica_run(world, reader);

@@ -46,7 +46,8 @@ static void finish_work(run *self, size_t index, bool faulty) {
     if (!faulty) {
         replica_do(world, replica, work);
     } else if (work.kind == WORK_READ) {
-        protocol_read_done(replica, world->now, FAIL(STORAGE_UNAVAILABLE, "reset"), NULL);
+        protocol_read_done(replica, world->now,
+                           (protocol_reading){.outcome = FAIL(STORAGE_UNAVAILABLE, "reset")});
     } else if (pick(self, 3) == 0) {
         reason why = pick(self, 2) ? REASON_STORAGE_THROTTLED : REASON_STORAGE_UNAVAILABLE;
         protocol_write_done(replica, world->now,

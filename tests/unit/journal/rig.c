@@ -60,8 +60,7 @@ static void release_root(void *held) {
 
 const root *rig_root(rig *world) {
     root *replayed = arena_defer(world->memory, release_root, ARENA_NEW(world->memory, root));
-    CHECK_OK(root_open(world->bytes, &(root){0}, replayed));
-    CHECK_OK(root_extend(replayed, slice_from(world->bytes, replayed->size), false));
+    CHECK_OK(root_open(world->bytes, &(root){0}, NULL, false, replayed));
     return replayed;
 }
 
@@ -96,13 +95,18 @@ protocol_work replica_next(rig *world, protocol *replica) {
     return work;
 }
 
+void replica_finish_read(rig *world, protocol *replica, read_result result) {
+    protocol_reading reading = {.result = result};
+    protocol_interpret(replica, NULL, &reading);
+    protocol_read_done(replica, world->now, reading);
+}
+
 void replica_do(rig *world, protocol *replica, protocol_work work) {
     if (work.kind == WORK_WRITE) {
         protocol_write_done(replica, world->now, rig_write(world, work.write));
     } else {
         CHECK_INT(work.kind, WORK_READ);
-        read_result result = rig_read(world, work.read);
-        protocol_read_done(replica, world->now, OK, &result);
+        replica_finish_read(world, replica, rig_read(world, work.read));
     }
 }
 
@@ -170,16 +174,20 @@ journal_request *submit_read(rig *world, protocol *replica) {
     return submit(world, replica, (journal_request){0});
 }
 
-static void release_contents(void *held) {
-    contents_release(held);
+slice rig_fold(rig *world, const root *seen) {
+    slice bytes;
+    CHECK_OK(contents_fold(world->memory, &seen->contents, NULL, world->now.wall_ms, &bytes));
+    return bytes;
+}
+
+static void release_offer(void *held) {
+    checkpoint_release(held);
 }
 
 journal_request *submit_offer(rig *world, protocol *replica, const root *seen) {
-    checkpoint *offer = ARENA_NEW(world->memory, checkpoint);
-    offer->last_frame_checksum = seen->checksum;
-    offer->bytes = contents_fold(world->memory, &seen->contents, world->now.wall_ms);
-    CHECK_OK(contents_restore(offer->bytes,
-                              arena_defer(world->memory, release_contents, &offer->decoded)));
+    checkpoint *offer =
+        arena_defer(world->memory, release_offer, ARENA_NEW(world->memory, checkpoint));
+    CHECK_OK(checkpoint_open(seen->checksum, rig_fold(world, seen), NULL, NULL, offer));
     return submit(world, replica, (journal_request){.offer = offer});
 }
 

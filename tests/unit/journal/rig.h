@@ -24,12 +24,15 @@ read_result rig_read(rig *world, read_request request);
 write_result rig_write(rig *world, write_request request);
 /* The object, replayed from nothing. */
 const root *rig_root(rig *world);
+/* A checkpoint of that version. */
+slice rig_fold(rig *world, const root *seen);
 bool rig_has(rig *world, const char *namespace);
 
 /* It lasts as long as the rig's memory. */
 protocol *replica_new(rig *world, uint64_t writer_id);
 /* The next storage request, or WORK_NONE. Waits pass on the rig's clock. */
 protocol_work replica_next(rig *world, protocol *replica);
+void replica_finish_read(rig *world, protocol *replica, read_result result);
 void replica_do(rig *world, protocol *replica, protocol_work work);
 void replica_run(rig *world, protocol *replica);
 /* Runs up to the next write, and returns it undone. Its bytes outlast the replica's. */

@@ -67,8 +67,7 @@ TEST(invariant_7_a_running_replica_refuses_an_older_version_and_recovers_with_th
 
 static void rewrite_header(rig *world, object_header header) {
     buffer bytes = {0};
-    object_header_write(&bytes, &header,
-                        contents_fold(world->memory, &rig_root(world)->contents, 0));
+    object_header_write(&bytes, &header, rig_fold(world, rig_root(world)));
     rig_overwrite(world, arena_adopt(world->memory, &bytes));
 }
 
@@ -176,6 +175,5 @@ TEST(invariant_3_replay_gives_what_the_writer_had) {
     CHECK_OK(create_now(world, replica, "a", "key"));
     world->now.wall_ms += 5;
     CHECK_FAILS(create_now(world, replica, "a", "other"), ALREADY_EXISTS, "");
-    CHECK(slice_equal(contents_fold(memory, &protocol_root(replica)->contents, 0),
-                      contents_fold(memory, &rig_root(world)->contents, 0)));
+    CHECK(slice_equal(rig_fold(world, protocol_root(replica)), rig_fold(world, rig_root(world))));
 }

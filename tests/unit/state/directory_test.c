@@ -39,9 +39,13 @@ TEST(a_moved_entry_is_restored_before_its_parent) {
     directory_release(&entries);
 }
 
-TEST(a_checkpoint_with_segments_is_refused_rather_than_read_in_part) {
+TEST(a_table_that_no_segment_holds_is_refused_rather_than_left_out) {
     StoredCheckpoint *checkpoint = PROTO_NEW(memory, StoredCheckpoint);
-    PROTO_PUSH(memory, checkpoint, segments, PROTO_NEW(memory, StoredSegmentReference));
+    StoredRelationVersion *version = PROTO_NEW(memory, StoredRelationVersion);
+    version->entry_id = 2;
+    version->inline_metadata_case = STORED_RELATION_VERSION__INLINE_METADATA_IN_TABLE_SEGMENT;
+    PROTO_PUSH(memory, checkpoint, versions, version);
     SCOPED(state_release) state restored = {0};
-    CHECK_FAILS(state_restore(checkpoint, &restored), UNSUPPORTED_FORMAT, "segments");
+    CHECK_FAILS(state_restore(checkpoint, (segment_list){0}, &restored), STORE_DAMAGED,
+                "entry 2 is in no table segment");
 }
