@@ -130,3 +130,9 @@ def append(
     }
     ref = {"ref-name": branch, "type": "branch", "snapshot-id": snapshot_id}
     return [{"action": "add-snapshot", "snapshot": snapshot}, {"action": "set-snapshot-ref", **ref}]
+
+
+def wide_schema(columns: int) -> Json:
+    column = {"required": False, "type": "long"}
+    fields = [{"id": n, "name": f"c{n}", **column} for n in range(1, columns + 1)]
+    return {"type": "struct", "fields": fields}

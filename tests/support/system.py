@@ -102,3 +102,29 @@ def files_under(folder: Path) -> dict[str, bytes]:
 def waits_for_lock(pid: int) -> bool:
     rows = [line.split() for line in Path("/proc/locks").read_text().splitlines()]
     return any(row[1] == "->" and row[5] == str(pid) for row in rows)
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _status(pid: int, field: str) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().partition(f"\n{field}:")[2].split()[0])
+
+
+def resident_mib(pid: int) -> float:
+    return _status(pid, "VmRSS") / 1024
+
+
+def peak_mib(pid: int) -> float:
+    """The most that has been resident since the process started."""
+    return _status(pid, "VmHWM") / 1024
+
+
+def thread_count(pid: int) -> int:
+    return _status(pid, "Threads")
+
+
+def descriptor_count(pid: int) -> int:
+    return len(os.listdir(f"/proc/{pid}/fd"))

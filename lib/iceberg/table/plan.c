@@ -4,11 +4,20 @@
 
 #define UPDATE(name) API_TABLE_UPDATE__UPDATE_##name
 #define PREVIOUS_VERSIONS_MAX "write.metadata.previous-versions-max"
-enum { PREVIOUS_VERSIONS_DEFAULT = 100 };
+enum { PREVIOUS_VERSIONS_DEFAULT = 100, VISITS_MAX = 5000000 };
 
 status planner_emit(planner *work, StoredMetadataChange change) {
     delta_push(work->memory, work->delta, change);
     return status_as(REASON_INTERNAL, replay_change(work->table, &change));
+}
+
+status planner_visit(planner *work, size_t count) {
+    work->visits += count;
+    REQUIRE(work->visits <= VISITS_MAX, LIMIT_EXCEEDED,
+            "The updates visit more than the limit of %d snapshots, refs and partition fields; "
+            "send fewer at a time",
+            VISITS_MAX);
+    return OK;
 }
 
 static status emit_uuid(planner *work, uuid id) {

@@ -6,10 +6,26 @@
 typedef struct {
     tree reached; /* Both by id. */
     tree kept;
+    tree kept_by_age; /* By a branch's age limit, and then id. */
 } survey;
 
-static void follow_branch(const planner *work, const ApiSnapshotRef *ref,
-                          const ApiExpireSnapshots *rule, survey *out) {
+static void survey_release_at(survey *found) {
+    tree_release(&found->reached);
+    tree_release(&found->kept);
+    tree_release(&found->kept_by_age);
+}
+
+/* Branches share their ancestors. False if an earlier one has been this way, to the same effect. */
+static bool is_first_visit(tree *visited, slice key, const snapshot *at) {
+    bool is_first = tree_get(*visited, key) == NULL;
+    if (is_first) {
+        tree_put(visited, key, at);
+    }
+    return is_first;
+}
+
+static status follow_branch(planner *work, const ApiSnapshotRef *ref,
+                            const ApiExpireSnapshots *rule, survey *out) {
     int64_t age_max_ms = ref->max_snapshot_age_ms > 0 ? ref->max_snapshot_age_ms : rule->max_age_ms;
     int32_t least =
         ref->min_snapshots_to_keep > 0 ? ref->min_snapshots_to_keep : MAX(rule->min_snapshots, 1);
@@ -19,9 +35,18 @@ static void follow_branch(const planner *work, const ApiSnapshotRef *ref,
     for (size_t depth = 0; at != NULL && depth < work->table->snapshots.count; depth++) {
         keeps = keeps &&
                 (depth < (size_t)least || at->numbers.timestamp_ms >= work->now_ms - age_max_ms);
-        tree_put(keeps ? &out->kept : &out->reached, ID_KEY(at->numbers.id), at);
+        TRY(planner_visit(work, 1));
+        int64_t aged[] = {age_max_ms, at->numbers.id};
+        if (keeps) {
+            tree_put(&out->kept, ID_KEY(at->numbers.id), at);
+        }
+        if (keeps ? depth >= (size_t)least && !is_first_visit(&out->kept_by_age, SLICE_OF(aged), at)
+                  : !is_first_visit(&out->reached, ID_KEY(at->numbers.id), at)) {
+            break;
+        }
         at = at->numbers.has_parent ? table_snapshot(work->table, at->numbers.parent_id) : NULL;
     }
+    return OK;
 }
 
 static bool allows_collection(const table_metadata *table) {
@@ -63,12 +88,13 @@ status plan_expire_snapshots(planner *work, const ApiTableUpdate *update) {
     if (!allows_collection(work->table)) {
         return OK;
     }
+    TRY(planner_visit(work, work->table->refs.count + work->table->snapshots.count));
     TRY(remove_old_refs(work));
-    survey found = {0};
+    SCOPED(survey_release) survey found = {0};
     for (tree_cursor at = tree_start(work->table->refs); tree_next(&at);) {
         const ApiSnapshotRef *ref = at.value;
         if (ref->type == API_REF_TYPE__REF_TYPE_BRANCH) {
-            follow_branch(work, ref, rule, &found);
+            TRY(follow_branch(work, ref, rule, &found));
         } else {
             tree_put(&found.kept, ID_KEY(ref->snapshot_id),
                      table_snapshot(work->table, ref->snapshot_id));
@@ -83,7 +109,5 @@ status plan_expire_snapshots(planner *work, const ApiTableUpdate *update) {
             PROTO_PUSH(work->memory, removal.remove_snapshots, snapshot_ids, each.id);
         }
     }
-    tree_release(&found.reached);
-    tree_release(&found.kept);
     return plan_remove_snapshots(work, &removal);
 }

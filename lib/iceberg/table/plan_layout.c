@@ -155,6 +155,7 @@ static status check_every_spec(planner *work,
     for (tree_cursor at = tree_start(set_of(work, DEFINITION_SPEC)->by_id); tree_next(&at);) {
         const definition *each = at.value;
         const schema_index *schema = NULL;
+        TRY(planner_visit(work, 1 + each->spec->n_fields));
         TRY(current_index(work, &schema));
         TRY(status_wrap(check(each->spec, schema), "Partition spec %d", each->id));
     }

@@ -24,6 +24,7 @@ typedef struct {
 
     const definition *last_added[DEFINITION_KINDS]; /* The arena holds these. */
     bool layout_changed;
+    size_t visits;
     tree indexes; /* Of the schemas that have been current, by address. */
 
     /* `snapshot-log` depends on the commit as a whole, so it is written last, from these. */
@@ -36,6 +37,9 @@ typedef struct {
 /* Adds a change to the delta, and applies it to the table. */
 MUST_USE status planner_emit(planner *work, StoredMetadataChange change);
 #define EMIT(work, name, ...) planner_emit(work, CHANGE(name, __VA_ARGS__))
+
+/* For an update whose work grows with the table, which a commit could repeat without end. */
+MUST_USE status planner_visit(planner *work, size_t count);
 
 typedef status update_planner(planner *work, const ApiTableUpdate *update);
 
