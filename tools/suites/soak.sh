@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# tools/test soak [MINUTES]  a mixed workload, for ten minutes by default. It is not part of CI.
+set -euo pipefail
+# shellcheck source=tools/setup/common.sh
+source "$(dirname "$(readlink -f "$0")")/../setup/common.sh"
+cd "$ROOT"
+
+need_build_packages
+need_python
+build //cli:growler
+exec "$PYTHON" -m tests.soak.soak "${1-10}"
