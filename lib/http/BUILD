@@ -9,6 +9,9 @@ cc_library(
 cc_library(
     name = "server",
     srcs = [
+        "connections.c",
+        "connections.h",
+        "request.c",
         "route.c",
         "sender.c",
         "sender.h",
@@ -22,6 +25,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":uri",
+        "//lib/json",
         "//lib/service:serving",
     ],
 )

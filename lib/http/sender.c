@@ -13,16 +13,14 @@ static gnutls_session_t session_of(struct MHD_Connection *connection) {
     return info == NULL ? NULL : info->tls_session;
 }
 
-void sender_track_connection(UNUSED void *unused, struct MHD_Connection *connection, void **state,
-                             enum MHD_ConnectionNotificationCode event) {
-    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-        shared_release(TAKE(*state));
-    } else if (session_of(connection) != NULL) {
-        const tls_credentials *current = tls_current();
-        *state = (void *)current;
-        gnutls_credentials_set(session_of(connection), GNUTLS_CRD_CERTIFICATE, current->handle);
-        gnutls_certificate_server_set_request(session_of(connection), GNUTLS_CERT_REQUEST);
+const void *sender_offer_certificate(struct MHD_Connection *connection) {
+    if (session_of(connection) == NULL) {
+        return NULL;
     }
+    const tls_credentials *current = tls_current();
+    gnutls_credentials_set(session_of(connection), GNUTLS_CRD_CERTIFICATE, current->handle);
+    gnutls_certificate_server_set_request(session_of(connection), GNUTLS_CERT_REQUEST);
+    return current;
 }
 
 static const char *header(struct MHD_Connection *connection, const char *name) {

@@ -5,9 +5,9 @@
 
 #include "lib/service/exposure.h"
 
-/* For MHD_OPTION_NOTIFY_CONNECTION: gives a TLS connection the certificate of the moment. */
-void sender_track_connection(void *unused, struct MHD_Connection *connection, void **state,
-                             enum MHD_ConnectionNotificationCode event);
+/* Gives a new TLS connection the certificate of the moment. Returns a shared block to release when
+ * the connection closes, or NULL in plain text. */
+MUST_USE const void *sender_offer_certificate(struct MHD_Connection *connection);
 
 /* Refuses what a web page might have sent. */
 MUST_USE status sender_check(arena *memory, struct MHD_Connection *connection);

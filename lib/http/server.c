@@ -9,8 +9,10 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
+#include "lib/http/connections.h"
 #include "lib/http/sender.h"
 #include "lib/http/uri.h"
+#include "lib/json/json.h"
 #include "lib/service/listener.h"
 
 enum {
@@ -19,10 +21,9 @@ enum {
     UPLOAD_MAX_MS = 60000,
     /* For the replies of handlers that were cancelled at a stop. */
     LAST_REPLIES_MS = 200,
-    CONNECTIONS_MAX = 4096,
 };
 #define CONNECTION_BYTES (64 * KIB) /* Bounds a request's line and headers. */
-#define ALL_BODIES_BYTES_MAX (512 * MIB)
+#define DECODED_BYTES_MAX (256 * MIB)
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
 typedef struct exchange {
@@ -35,6 +36,7 @@ typedef struct exchange {
     http_server *server;
     struct MHD_Connection *connection;
     enum { AWAITING_HEADERS, RECEIVING, ANSWERED } phase;
+    share received, decoded, unsent;
     pool_job job;
     bool dispatched;
     LIST_ENTRY(exchange) link;
@@ -44,7 +46,7 @@ struct http_server {
     listener socket;
     struct MHD_Daemon *daemon;
     http_server_options options;
-    size_t body_bytes; /* Of all requests. Only the daemon's thread uses it. */
+    budget places, bodies, replies; /* Only the daemon's thread uses them. */
     atomic_bool draining;
 
     pthread_mutex_t mutex; /* Guards what follows. */
@@ -60,39 +62,6 @@ const char *http_server_header(const http_server_request *request, const char *n
 
 peer http_server_peer(const http_server_request *request) {
     return sender_describe(request->memory, ((const exchange *)request)->connection);
-}
-
-const char *http_server_operation(const http_server_request *request) {
-    /* Cut short, as anyone can have it logged. */
-    char *line = arena_printf(request->memory, "%.16s %.1024s", request->method, request->path);
-    text_repair_utf8(line);
-    return line;
-}
-
-status http_server_check_json(const http_server_request *request) {
-    static const char *const of_forms[] = {"text/plain", "application/x-www-form-urlencoded",
-                                           "multipart/form-data"};
-    const char *type = http_server_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    for (size_t i = 0; type != NULL && i < COUNT_OF(of_forms); i++) {
-        REQUIRE(strcasestr(type, of_forms[i]) != type, INVALID_ARGUMENT,
-                "send the header `Content-Type: application/json`: `%s` is refused, because a web "
-                "page can send it",
-                of_forms[i]);
-    }
-    return OK;
-}
-
-status http_server_query_flag(const http_server_request *request, const char *name, bool *out) {
-    const char *text = properties_get(request->query, name);
-    *out = false;
-    REQUIRE(text == NULL || text_to_bool(text, out), INVALID_ARGUMENT,
-            "`%s` must be true or false, not `%s`", name, text);
-    return OK;
-}
-
-void http_server_add_header(const http_server_request *request, http_server_reply *reply,
-                            const char *name, const char *value) {
-    ARENA_PUSH(request->memory, reply->headers, reply->header_count, (property){name, value});
 }
 
 static void answer_text(exchange *self, int code, const char *text) {
@@ -141,19 +110,34 @@ static status check_body_size(size_t size) {
 
 static status check_headers(exchange *self) {
     TRY(sender_check(&self->memory, self->connection));
+    const char *encoding = http_server_header(&self->request, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    REQUIRE(encoding == NULL || text_equal_ignoring_case(encoding, "identity"), INVALID_ARGUMENT,
+            "a compressed body is not accepted: send it without Content-Encoding");
     const char *length = http_server_header(&self->request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     return length == NULL ? OK : check_body_size(strtoull(length, NULL, 10));
 }
 
+static status no_room_for_body(void) {
+    return FAIL(OVERLOADED, "the server is at its limit of %zu MiB of large requests; try again",
+                TRANSIT_BYTES_MAX / MIB);
+}
+
+static void evict_upload(void *argument) {
+    exchange *self = argument;
+    refused(self, no_room_for_body());
+    buffer_release(&self->body);
+}
+
 static status append_body(exchange *self, slice bytes) {
-    TRY(check_body_size(self->body.size + bytes.size));
-    /* Bodies arrive before their senders are known, so large ones must not shut out the rest. */
-    enum { SMALL_BODY_BYTES_MAX = 64 * 1024 };
-    REQUIRE(self->body.size + bytes.size <= SMALL_BODY_BYTES_MAX ||
-                self->server->body_bytes + bytes.size <= ALL_BODIES_BYTES_MAX,
-            OVERLOADED, "the server is overloaded with large requests; try again");
+    size_t size = self->body.size + bytes.size;
+    TRY(check_body_size(size));
+    if (size > SMALL_BYTES_MAX) {
+        if (!budget_claim(&self->server->bodies, &self->received, size)) {
+            return no_room_for_body();
+        }
+        budget_set_waiting(&self->server->bodies, &self->received, true);
+    }
     buffer_append(&self->body, bytes);
-    self->server->body_bytes += bytes.size;
     return OK;
 }
 
@@ -194,10 +178,20 @@ static void resume(exchange *self) {
     pthread_cond_signal(&server->changed);
 }
 
+static status claim_decoding(exchange *self) {
+    slice body = self->request.body;
+    size_t bytes = body.size <= SMALL_BYTES_MAX ? 0 : json_decoded_bytes(body);
+    REQUIRE(bytes <= DECODED_BYTES_MAX, LIMIT_EXCEEDED,
+            "the request's body decodes to more than the limit of %zu MiB",
+            DECODED_BYTES_MAX / MIB);
+    return budget_claim_decoded(&self->decoded, bytes);
+}
+
 static void run_handler(void *argument) {
     exchange *self = argument;
     const http_routes *routes = &self->server->options.routes;
-    if (!refused(self, status_as(REASON_OVERLOADED, call_check(&self->call)))) {
+    if (!refused(self, status_as(REASON_OVERLOADED, call_check(&self->call))) &&
+        !refused(self, claim_decoding(self))) {
         routes->handle(routes->context, &self->request, &self->reply);
     }
     resume(self);
@@ -229,6 +223,8 @@ static bool dispatch(exchange *self) {
         refused(self, suspend(self))) {
         return false;
     }
+    connection_set_waiting(&self->server->places, self->connection, false);
+    budget_set_waiting(&self->server->bodies, &self->received, false);
     self->request.body = arena_adopt(&self->memory, &self->body);
     self->job = (pool_job){.run = run_handler, .argument = self};
     if (refused(self, pool_submit(self->server->options.workers, &self->job))) {
@@ -243,8 +239,22 @@ static void put_header(struct MHD_Response *response, const char *name, const ch
     }
 }
 
+/* Until the client has read the reply, all that the exchange holds is on its account. */
+static void await_reader(exchange *self) {
+    http_server *server = self->server;
+    size_t held = self->reply.body.size + self->received.amount + self->decoded.amount;
+    budget_release(&server->bodies, &self->received);
+    budget_release_decoded(&self->decoded);
+    if (held > SMALL_BYTES_MAX) {
+        budget_overdraw(&server->replies, &self->unsent, held + self->memory.allocated);
+        budget_set_waiting(&server->replies, &self->unsent, true);
+    }
+    connection_set_waiting(&server->places, self->connection, true);
+}
+
 static enum MHD_Result send_reply(exchange *self) {
     const http_server_reply *reply = &self->reply;
+    await_reader(self);
     struct MHD_Response *response = MHD_create_response_from_buffer(
         reply->body.size, (void *)reply->body.data, MHD_RESPMEM_PERSISTENT);
     ASSERT(response != NULL);
@@ -255,7 +265,8 @@ static enum MHD_Result send_reply(exchange *self) {
     if (reply->code == MHD_HTTP_UNAUTHORIZED) {
         put_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     }
-    if (atomic_load(&self->server->draining)) {
+    budget *places = &self->server->places;
+    if (atomic_load(&self->server->draining) || budget_used(places) > places->limit) {
         put_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
     }
     enum MHD_Result queued = MHD_queue_response(self->connection, (unsigned)reply->code, response);
@@ -277,8 +288,9 @@ static enum MHD_Result advance(UNUSED void *context, UNUSED struct MHD_Connectio
     if (*upload_size > 0) {
         /* No reply can be sent in the middle of a body, so the rest of a refused one is dropped. */
         slice piece = {(const uint8_t *)upload, TAKE(*upload_size)};
-        if (self->phase == RECEIVING) {
-            refused(self, append_body(self, piece));
+        if (self->phase == RECEIVING && refused(self, append_body(self, piece))) {
+            budget_release(&self->server->bodies, &self->received);
+            buffer_release(&self->body);
         }
         return call_is_over(&self->call) ? MHD_NO : MHD_YES;
     }
@@ -297,6 +309,8 @@ static void *begin_exchange(void *server, const char *target, struct MHD_Connect
     self->reply.code = MHD_HTTP_OK;
     self->server = server;
     self->connection = connection;
+    self->received = (share){.evict = evict_upload, .argument = self};
+    self->unsent = (share){.evict = connection_cut, .argument = connection};
     return self;
 }
 
@@ -312,7 +326,9 @@ static void end_exchange(void *context, UNUSED struct MHD_Connection *connection
         LIST_REMOVE(self, link);
         pthread_cond_signal(&server->changed);
     }
-    server->body_bytes -= self->body.size + self->request.body.size;
+    budget_release(&server->bodies, &self->received);
+    budget_release(&server->replies, &self->unsent);
+    budget_release_decoded(&self->decoded);
     buffer_release(&self->body);
     arena_release(&self->memory);
     free(self);
@@ -323,6 +339,9 @@ status http_server_bind(int port, http_server **out) {
     TRY(listener_open("HTTP", port, &socket));
     *out = memory_new(sizeof **out);
     (*out)->socket = socket;
+    budget_init(&(*out)->places, listener_connections_max());
+    budget_init(&(*out)->bodies, TRANSIT_BYTES_MAX);
+    budget_init(&(*out)->replies, TRANSIT_BYTES_MAX);
     return OK;
 }
 
@@ -347,11 +366,12 @@ status http_server_serve(http_server *server, http_server_options options) {
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0),
         0, NULL, NULL, advance, server,
         MHD_OPTION_ARRAY, for_tls,
-        MHD_OPTION_NOTIFY_CONNECTION, sender_track_connection, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_track, &server->places,
         MHD_OPTION_LISTEN_SOCKET, server->socket.descriptor,
         MHD_OPTION_URI_LOG_CALLBACK, begin_exchange, server,
         MHD_OPTION_NOTIFY_COMPLETED, end_exchange, server,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX,
+        /* Beyond the places, so that a new connection gets in and evicts. */
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->places.limit * 5 / 4),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)SILENCE_MAX_SECONDS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES,
         MHD_OPTION_END);

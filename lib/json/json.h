@@ -9,6 +9,9 @@
 
 #include "lib/base/properties.h"
 
+/* About how much memory parsing the text would take, which can be 80 times its length. */
+size_t json_decoded_bytes(slice text);
+
 /* Both skip a byte order mark. The arena holds the result. `json_parse` takes only an object. */
 MUST_USE status json_parse(arena *memory, slice text, json_t **out);
 MUST_USE status json_parse_value(arena *memory, slice text, json_t **out);

@@ -1,5 +1,9 @@
 #include "lib/json/json.h"
 
+#define DECODED_BYTES_MAX (2048 * MIB)
+/* A shorter text cannot reach that, and is spared the count. */
+#define UNCOUNTED_BYTES_MAX (8 * MIB)
+
 static void release_value(void *value) {
     json_decref(value);
 }
@@ -14,9 +18,14 @@ status json_parse_value(arena *memory, slice text, json_t **out) {
         text = slice_from(text, byte_order_mark.size);
     }
     REQUIRE(text.size > 0, INVALID_ARGUMENT, "Malformed JSON: the text is empty");
+    REQUIRE(text.size <= UNCOUNTED_BYTES_MAX || json_decoded_bytes(text) <= DECODED_BYTES_MAX,
+            LIMIT_EXCEEDED, "The JSON decodes to more than the limit of %zu MiB",
+            DECODED_BYTES_MAX / MIB);
     json_error_t error;
     json_t *value = json_loadb((const char *)text.data, text.size, JSON_DECODE_ANY, &error);
     if (value == NULL) {
+        REQUIRE(json_error_code(&error) != json_error_stack_overflow, LIMIT_EXCEEDED,
+                "The depth of the JSON is past the limit of %d levels", JSON_PARSER_MAX_DEPTH);
         /* What jansson quotes after "near" could be a secret. */
         char *quotation = strstr(error.text, " near '");
         if (quotation != NULL) {

@@ -11,11 +11,13 @@ cc_library(
         "core.h",
         "exchange.c",
         "health.c",
+        "inflate.c",
         "reflection.c",
         "server.c",
         "server_private.h",
         "sockets.c",
         "sockets.h",
+        "status_details.c",
     ],
     hdrs = [
         "client.h",
@@ -24,6 +26,7 @@ cc_library(
     linkopts = [
         "-lgrpc",
         "-lgpr",
+        "-lz",
     ],
     deps = [
         ":standard_descriptors",

@@ -2,16 +2,16 @@
 #include <stdlib.h>
 
 #include "lib/base/clock.h"
-#include "lib/proto/proto.h"
 #include "lib/rpc/server_private.h"
-#include "protos/google/rpc/error_details.pb-c.h"
-#include "protos/google/rpc/status.pb-c.h"
 
 enum {
     UNARY_DEADLINE_MS = 30000,
     /* A stream keeps its worker, so streams must leave most of the pool to other calls. */
     STREAMS_MAX = 256,
     OPEN_REQUEST_BYTES_MAX = 4096,
+    TRANSFER_MS_MAX = 60000,
+    /* What a message is taken to grow by when it is decoded. */
+    DECODED_PER_BYTE = 8,
 };
 #define NO_DEADLINE_MS (INT64_MAX / 2)
 
@@ -22,6 +22,8 @@ typedef struct exchange {
     rpc_server *server;
     const route *route;
     pool_job job;
+    share decoded, unsent;
+    _Atomic int64_t transfer_deadline_ms; /* 0 unless a message is on its way. */
     /* One for whoever is to send the status, and one for each of `on_closed` and `on_finished`. */
     atomic_int references;
     bool admitted; /* Guarded by the server's mutex, as is the link. */
@@ -36,6 +38,7 @@ typedef struct exchange {
     grpc_metadata trailers[2];
     int was_cancelled;
     bool sent_headers;
+    status broken; /* Why rpc_receive could not take a message. */
     completion on_accepted, on_received, on_closed, on_finished, on_step;
 
     pthread_mutex_t mutex; /* Guards what follows: the operation that a stream's handler awaits. */
@@ -47,6 +50,12 @@ static void release(exchange *self) {
     if (atomic_fetch_sub(&self->references, 1) > 1) {
         return;
     }
+    rpc_server *server = self->server;
+    budget_release(&server->replies, &self->unsent);
+    /* With the lock, so that no sweep is cancelling the call as it is freed. */
+    pthread_mutex_lock(&server->mutex);
+    self->transfer_deadline_ms = 0;
+    pthread_mutex_unlock(&server->mutex);
     grpc_byte_buffer_destroy(self->received);
     grpc_byte_buffer_destroy(self->reply);
     grpc_slice_unref(self->status_text);
@@ -58,7 +67,6 @@ static void release(exchange *self) {
     if (self->handle != NULL) {
         grpc_call_unref(self->handle);
     }
-    rpc_server *server = self->server;
     LOCK_SCOPE(&server->mutex);
     LIST_REMOVE(self, link);
     if (self->admitted) {
@@ -67,20 +75,6 @@ static void release(exchange *self) {
     }
     free(self);
     pthread_cond_signal(&server->changed);
-}
-
-static slice status_details(arena *memory, status failure) {
-    Google__Rpc__ErrorInfo *info = PROTO_NEW(memory, Google__Rpc__ErrorInfo);
-    info->reason = reason_name(failure.reason);
-    info->domain = "growler";
-    Google__Rpc__Status__Detail *detail = PROTO_NEW(memory, Google__Rpc__Status__Detail);
-    detail->type_url = "type.googleapis.com/google.rpc.ErrorInfo";
-    detail->value = proto_bytes(proto_pack(memory, &info->base));
-    Google__Rpc__Status *details = PROTO_NEW(memory, Google__Rpc__Status);
-    details->code = (int32_t)reason_code(failure.reason);
-    details->message = failure.message;
-    PROTO_PUSH(memory, details, details, detail);
-    return proto_pack(memory, &details->base);
 }
 
 static grpc_op status_operation(exchange *self, status result) {
@@ -100,8 +94,24 @@ static grpc_op status_operation(exchange *self, status result) {
     return operation;
 }
 
+static void cancel_slow_client(void *argument) {
+    exchange *self = argument;
+    grpc_call_cancel_with_status(self->handle, GRPC_STATUS_RESOURCE_EXHAUSTED,
+                                 "the client is too slow to send or to read", NULL);
+}
+
+static void await_reader(exchange *self, grpc_byte_buffer *message) {
+    size_t size = message == NULL ? 0 : grpc_byte_buffer_length(message);
+    if (size > SMALL_BYTES_MAX) {
+        budget_overdraw(&self->server->replies, &self->unsent, size);
+        budget_set_waiting(&self->server->replies, &self->unsent, true);
+    }
+    self->transfer_deadline_ms = call_deadline_in(TRANSFER_MS_MAX);
+}
+
 /* Fills in up to two operations: the headers unless they have gone, and the message if any. */
 static size_t sending_operations(exchange *self, grpc_byte_buffer *message, grpc_op *out) {
+    await_reader(self, message);
     size_t count = 0;
     if (!self->sent_headers) {
         self->sent_headers = true;
@@ -123,6 +133,7 @@ static void finish(exchange *self, status result) {
     core_start_batch(self->handle, operations, count, &self->on_finished);
     status_release(result);
     arena_release(&self->memory);
+    budget_release_decoded(&self->decoded);
     release(self);
 }
 
@@ -181,6 +192,8 @@ status rpc_send(rpc_request *request, slice message) {
     grpc_byte_buffer *copy = core_message(message);
     grpc_op operations[2];
     run_step(self, operations, sending_operations(self, copy, operations));
+    self->transfer_deadline_ms = 0;
+    budget_release(&self->server->replies, &self->unsent);
     grpc_byte_buffer_destroy(copy);
     return call_check(&self->call);
 }
@@ -189,18 +202,30 @@ static grpc_op receiving_operation(exchange *self) {
     return (grpc_op){GRPC_OP_RECV_MESSAGE, .data.recv_message.recv_message = &self->received};
 }
 
+static status take_request(exchange *self, arena *memory, slice *out) {
+    bool is_compressed = self->received->data.raw.compression != GRPC_COMPRESS_NONE;
+    size_t size = grpc_byte_buffer_length(self->received);
+    TRY(budget_claim_decoded(&self->decoded, size > SMALL_BYTES_MAX ? size : 0));
+    *out = core_take_message(memory, &self->received);
+    if (is_compressed) {
+        TRY(inflate_request(memory, *out, &self->decoded, out));
+    }
+    return budget_claim_decoded(&self->decoded,
+                                out->size > SMALL_BYTES_MAX ? out->size * DECODED_PER_BYTE : 0);
+}
+
 bool rpc_receive(rpc_request *request, arena *memory, slice *out) {
     exchange *self = (exchange *)request;
     ASSERT(self->route->method.flags & RPC_BIDIRECTIONAL);
-    if (call_is_over(&self->call)) {
+    if (call_is_over(&self->call) || failed(self->broken)) {
         return false;
     }
     run_step(self, (grpc_op[]){receiving_operation(self)}, 1);
     if (self->received == NULL) {
         return false;
     }
-    *out = core_take_message(memory, &self->received);
-    return true;
+    self->broken = take_request(self, memory, out);
+    return !failed(self->broken);
 }
 
 static status run_unary(exchange *self) {
@@ -225,6 +250,10 @@ static status run_stream(exchange *self) {
                         : FAIL(OVERLOADED, "the server already has %d streams open", STREAMS_MAX);
     atomic_fetch_sub(streams, 1);
     /* A stream that was cut short must not look complete. */
+    if (failed(self->broken)) {
+        status_release(result);
+        return self->broken;
+    }
     return failed(result) ? result : call_check(&self->call);
 }
 
@@ -236,10 +265,10 @@ static void count_handlers(rpc_server *server, int change) {
 
 static void run_handler(void *argument) {
     exchange *self = argument;
-    if (self->received != NULL) {
-        self->request.bytes = core_take_message(&self->memory, &self->received);
-    }
     status result = call_check(&self->call);
+    if (!failed(result) && self->received != NULL) {
+        result = take_request(self, &self->memory, &self->request.bytes);
+    }
     if (!failed(result)) {
         result = self->route->method.unary != NULL ? run_unary(self) : run_stream(self);
     }
@@ -263,6 +292,7 @@ static void submit(exchange *self) {
 
 static void note_received(void *argument, UNUSED bool succeeded) {
     exchange *self = argument;
+    self->transfer_deadline_ms = 0;
     if (self->received == NULL) {
         finish(self, FAIL(INVALID_ARGUMENT, "the call has no request message"));
     } else {
@@ -319,6 +349,7 @@ static void note_accepted(void *argument, bool succeeded) {
     } else if (self->route->method.flags & RPC_BIDIRECTIONAL) {
         submit(self);
     } else {
+        self->transfer_deadline_ms = call_deadline_in(TRANSFER_MS_MAX);
         core_start_batch(self->handle, (grpc_op[]){receiving_operation(self)}, 1,
                          &self->on_received);
     }
@@ -329,6 +360,7 @@ void exchange_accept(rpc_server *server) {
     self->request = (rpc_request){.memory = &self->memory, .call = &self->call};
     self->server = server;
     self->references = 1;
+    self->unsent = (share){.evict = cancel_slow_client, .argument = self};
     self->on_accepted = (completion){note_accepted, self};
     self->on_received = (completion){note_received, self};
     self->on_closed = (completion){note_closed, self};
@@ -353,6 +385,18 @@ void exchange_cancel(rpc_server *server, bool streams_only) {
             (!streams_only || (each->route->method.stream != NULL &&
                                !(each->route->method.flags & RPC_OUTLASTS_DRAIN)))) {
             atomic_store(&each->call.cancelled, true);
+        }
+    }
+}
+
+void exchange_cancel_stalled(rpc_server *server) {
+    int64_t now_ms = clock_steady_ms();
+    LOCK_SCOPE(&server->mutex);
+    for (exchange *each = LIST_FIRST(&server->exchanges); each != NULL;
+         each = LIST_NEXT(each, link)) {
+        int64_t deadline_ms = each->transfer_deadline_ms;
+        if (deadline_ms != 0 && deadline_ms <= now_ms) {
+            cancel_slow_client(each);
         }
     }
 }

@@ -5,13 +5,15 @@
 
 #include "lib/base/clock.h"
 #include "lib/rpc/server_private.h"
-#include "lib/rpc/sockets.h"
 #include "lib/rpc/standard_descriptors.h"
 #include "lib/service/listener.h"
 
 enum {
     ACCEPTS_PENDING = 16,
     PING_INTERVAL_MIN_MS = 5000,
+    HANDSHAKE_MS_MAX = 20000,
+    KEEPALIVE_MS = 300000,
+    SWEEP_MS = 500,
     /* For the replies of handlers that were cancelled at a stop. */
     LAST_REPLIES_MS = 200,
     /* A client that finds its connection closed as it writes drops the replies it has not read. */
@@ -40,7 +42,17 @@ static void note_shutdown(void *argument, UNUSED bool succeeded) {
 }
 
 static rpc_server *server_new(void) {
+    core_acquire();
+    /* gRPC holds a whole message before it checks its size. Past this, it resets calls. */
+    grpc_resource_quota *quota = grpc_resource_quota_create("requests");
+    grpc_resource_quota_resize(quota, 2 * TRANSIT_BYTES_MAX);
     grpc_arg arguments[] = {
+        {.type = GRPC_ARG_POINTER,
+         .key = (char *)GRPC_ARG_RESOURCE_QUOTA,
+         .value.pointer = {quota, grpc_resource_quota_arg_vtable()}},
+        INTEGER_ARGUMENT(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0),
+        INTEGER_ARGUMENT(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, HANDSHAKE_MS_MAX),
+        INTEGER_ARGUMENT(GRPC_ARG_KEEPALIVE_TIME_MS, KEEPALIVE_MS),
         INTEGER_ARGUMENT(GRPC_ARG_ALLOW_REUSEPORT, 0),
         INTEGER_ARGUMENT(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, RPC_REQUEST_BYTES_MAX),
         INTEGER_ARGUMENT(GRPC_ARG_ENABLE_CHANNELZ, 0),
@@ -49,9 +61,11 @@ static rpc_server *server_new(void) {
         INTEGER_ARGUMENT(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                          PING_INTERVAL_MIN_MS),
     };
-    core_acquire();
     rpc_server *server = memory_new(sizeof *server);
     server->handle = grpc_server_create(&(grpc_channel_args){COUNT_OF(arguments), arguments}, NULL);
+    grpc_resource_quota_unref(quota);
+    server->connections_max = listener_connections_max();
+    budget_init(&server->replies, TRANSIT_BYTES_MAX);
     server->queue = grpc_completion_queue_create_for_next(NULL);
     server->on_shutdown = (completion){note_shutdown, server};
     grpc_server_register_completion_queue(server->handle, server->queue, NULL);
@@ -149,6 +163,15 @@ void rpc_server_describe(rpc_server *server, slice descriptor_set) {
                descriptor_set);
 }
 
+static void sweep(void *argument, UNUSED const call *caller) {
+    rpc_server *server = argument;
+    exchange_cancel_stalled(server);
+    sockets_trim(server->port, server->connections_max);
+    if (sockets_listener_is_deaf(&server->watch) && server->options.on_deaf != NULL) {
+        server->options.on_deaf();
+    }
+}
+
 void rpc_server_serve(rpc_server *server, rpc_server_options options) {
     server->options = options;
     health_add(server);
@@ -158,6 +181,8 @@ void rpc_server_serve(rpc_server *server, rpc_server_options options) {
     for (int i = 0; i < ACCEPTS_PENDING; i++) {
         exchange_accept(server);
     }
+    server->watch = sockets_watch_listener(server->port);
+    server->sweeper = ticker_new("grpc-sweeper", SWEEP_MS, SWEEP_MS, sweep, server);
 }
 
 void rpc_server_drain(rpc_server *server) {
@@ -196,6 +221,9 @@ static void await_shutdown(rpc_server *server) {
 }
 
 void rpc_server_stop(rpc_server *server, int64_t until_ms) {
+    if (server->sweeper != NULL) {
+        ticker_free(server->sweeper);
+    }
     rpc_server_drain(server);
     await_calls(server, until_ms);
     exchange_cancel(server, false);

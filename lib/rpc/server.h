@@ -55,6 +55,8 @@ typedef struct {
     pool *workers;             /* Must outlive the server. */
     const char *service_token; /* Borrowed, or NULL. */
     readiness ready;
+    /* Called, on another thread, if the server can never accept a connection again. May be NULL. */
+    void (*on_deaf)(void);
 } rpc_server_options;
 
 void rpc_server_serve(rpc_server *server, rpc_server_options options);

@@ -6,8 +6,11 @@
 
 #include <sys/queue.h>
 
+#include "lib/base/ticker.h"
 #include "lib/rpc/core.h"
 #include "lib/rpc/server.h"
+#include "lib/rpc/sockets.h"
+#include "lib/service/budget.h"
 
 /* For a method that is still served during a drain, and notices the drain by itself. */
 enum { RPC_OUTLASTS_DRAIN = 1 << 8 };
@@ -38,6 +41,11 @@ struct rpc_server {
     slice *descriptor_sets;
     size_t descriptor_set_count;
     completion on_shutdown;
+    size_t connections_max;
+    ticker *sweeper;
+
+    listener_watch watch; /* The sweeper's own. */
+    budget replies;
 
     atomic_size_t tls_version; /* Of the last credentials that gRPC was given. */
     atomic_bool draining;
@@ -60,6 +68,14 @@ const route *server_find_route(const rpc_server *server, slice path);
 void exchange_accept(rpc_server *server);
 /* Tells the handlers of streams, or of all calls, to give up. */
 void exchange_cancel(rpc_server *server, bool streams_only);
+/* Cancels the calls whose clients have been sending or reading one message for too long. */
+void exchange_cancel_stalled(rpc_server *server);
+
+/* Grows `claim`, in the budget for decoding, with what it inflates. */
+MUST_USE status inflate_request(arena *memory, slice compressed, share *claim, slice *out);
+
+/* A packed google.rpc.Status. */
+slice status_details(arena *memory, status failure);
 
 void health_add(rpc_server *server);
 void reflection_add(rpc_server *server);

@@ -52,10 +52,10 @@ static void shut(int descriptor, int port, int how) {
     }
 }
 
-static uint64_t bytes_acknowledged(int descriptor) {
+static struct tcp_info progress_of(int descriptor) {
     struct tcp_info progress = {0};
     getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &progress, &(socklen_t){sizeof progress});
-    return progress.tcpi_bytes_acked;
+    return progress;
 }
 
 static bool is_connected(int descriptor) {
@@ -75,8 +75,8 @@ static void await_delivery(int descriptor, int port, int64_t until_ms) {
         return;
     }
     uint64_t goal = bytes_in_flight(copy);
-    goal += bytes_acknowledged(copy);
-    while (bytes_in_flight(copy) > 0 && bytes_acknowledged(copy) < goal &&
+    goal += progress_of(copy).tcpi_bytes_acked;
+    while (bytes_in_flight(copy) > 0 && progress_of(copy).tcpi_bytes_acked < goal &&
            clock_steady_ms() < until_ms) {
         clock_sleep_ms(1);
     }
@@ -97,4 +97,45 @@ void sockets_hang_up(int port, int64_t until_ms) {
     for (size_t i = 0; i < open.count; i++) {
         shut(open.items[i], port, SHUT_WR);
     }
+}
+
+typedef struct {
+    int descriptor;
+    uint32_t silent_ms;
+} silence;
+
+static int longest_first(const void *left, const void *right) {
+    uint32_t first = ((const silence *)left)->silent_ms;
+    uint32_t second = ((const silence *)right)->silent_ms;
+    return (first < second) - (first > second);
+}
+
+void sockets_trim(int port, size_t count_max) {
+    SCOPED(arena_release) arena scratch = {0};
+    descriptor_list open = find(&scratch, port, false);
+    if (open.count <= count_max) {
+        return;
+    }
+    silence *ranked = ARENA_ARRAY(&scratch, silence, open.count);
+    for (size_t i = 0; i < open.count; i++) {
+        ranked[i] = (silence){open.items[i], progress_of(open.items[i]).tcpi_last_data_recv};
+    }
+    qsort(ranked, open.count, sizeof *ranked, longest_first);
+    for (size_t i = 0; i < open.count - count_max; i++) {
+        shut(ranked[i].descriptor, port, SHUT_RDWR);
+    }
+}
+
+listener_watch sockets_watch_listener(int port) {
+    SCOPED(arena_release) arena scratch = {0};
+    descriptor_list listeners = find(&scratch, port, true);
+    return (listener_watch){.descriptor = listeners.count == 0 ? -1 : listeners.items[0]};
+}
+
+bool sockets_listener_is_deaf(listener_watch *watch) {
+    enum { ROUNDS_STUCK_MAX = 10 };
+    uint32_t queued = progress_of(watch->descriptor).tcpi_unacked;
+    watch->rounds_stuck = queued > 0 && queued >= watch->queued ? watch->rounds_stuck + 1 : 0;
+    watch->queued = queued;
+    return watch->rounds_stuck == ROUNDS_STUCK_MAX;
 }

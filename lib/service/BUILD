@@ -17,12 +17,14 @@ cc_library(
 cc_library(
     name = "serving",
     srcs = [
+        "budget.c",
         "exposure.c",
         "listener.c",
         "pool.c",
         "tls.c",
     ],
     hdrs = [
+        "budget.h",
         "exposure.h",
         "listener.h",
         "pool.h",

@@ -3,12 +3,20 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/service/exposure.h"
 
 typedef struct addrinfo address_list;
 DEFINE_SCOPED(address_list, freeaddrinfo)
+
+size_t listener_connections_max(void) {
+    enum { CONNECTIONS_MAX = 4096, DESCRIPTORS_PER_CONNECTION = 4 };
+    struct rlimit descriptors = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    return MIN(descriptors.rlim_cur / DESCRIPTORS_PER_CONNECTION, CONNECTIONS_MAX);
+}
 
 status listener_open(const char *protocol, int port, listener *out) {
     REQUIRE(port >= 0 && port <= UINT16_MAX, MISCONFIGURED,

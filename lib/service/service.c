@@ -87,6 +87,13 @@ static status announce(const process *running) {
     return OK;
 }
 
+static atomic_bool is_deaf;
+
+static void stop_as_deaf(void) {
+    atomic_store(&is_deaf, true);
+    tgkill(getpid(), getpid(), SIGTERM);
+}
+
 static status start(process *running, const service_definition *definition) {
     service *self = &running->self;
     TRY(prepare(running));
@@ -100,7 +107,8 @@ static status start(process *running, const service_definition *definition) {
         TRY(http_server_serve(running->http,
                               (http_server_options){running->workers, self->http, self->ready}));
     }
-    rpc_server_serve(self->grpc, (rpc_server_options){running->workers, self->token, self->ready});
+    rpc_server_serve(
+        self->grpc, (rpc_server_options){running->workers, self->token, self->ready, stop_as_deaf});
     return announce(running);
 }
 
@@ -137,10 +145,15 @@ int service_main(const service_definition *definition, int argc, char **argv) {
     running.workers = pool_new(POOL_LIMITS_DEFAULT);
 
     SCOPED(status_release) status result = start(&running, definition);
+    if (!failed(result)) {
+        sigwait(&running.stop_signals, &(int){0});
+    }
+    if (atomic_load(&is_deaf)) {
+        result = FAIL(OVERLOADED, "gRPC has stopped accepting connections, as it does once the "
+                                  "limit on open files is reached; stopping, to be restarted");
+    }
     if (failed(result)) {
         print_failure(running.program, result);
-    } else {
-        sigwait(&running.stop_signals, &(int){0});
     }
     stop(&running);
     return failed(result) ? EXIT_FAILURE : EXIT_SUCCESS;

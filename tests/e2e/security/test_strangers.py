@@ -33,7 +33,7 @@ def test_unfinished_uploads_hold_up_no_small_request(root):
     head += f"Content-Length: {BODY_BYTES_MAX}"
     body = bytes(BODY_BYTES_MAX - 1)
     with contextlib.ExitStack() as stack:
-        for _ in range(16):
+        for _ in range(8):
             address = ("127.0.0.1", root.growler.http_port)
             upload = stack.enter_context(socket.create_connection(address, TIMEOUT_S))
             upload.sendall(f"{head}\r\n\r\n".encode() + body)

@@ -95,7 +95,8 @@ fixture *fixture_bind(arena *memory, int port, pool_limits limits) {
 }
 
 void fixture_serve(fixture *self, const char *token) {
-    rpc_server_serve(self->server, (rpc_server_options){self->workers, token, {check_ready, self}});
+    rpc_server_serve(self->server,
+                     (rpc_server_options){self->workers, token, {check_ready, self}, NULL});
 }
 
 fixture *fixture_new(arena *memory) {
