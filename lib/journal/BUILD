@@ -1,6 +1,12 @@
 package(default_visibility = ["//visibility:public"])
 
-# No I/O, clock or randomness: it depends on no store, so a simulator can drive it.
+# The simulator plants bugs in copies of these.
+exports_files(
+    glob(["*.c"]),
+    visibility = ["//tests/simulation:__pkg__"],
+)
+
+# No clock or randomness, and no I/O but through the segment_store that it is given.
 cc_library(
     name = "protocol",
     srcs = [

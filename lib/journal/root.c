@@ -92,13 +92,14 @@ status root_open(slice object, const root *earlier, const segment_store *store, 
 status checkpoint_open(uint64_t last_frame_checksum, slice bytes, const root *seen,
                        const segment_store *store, checkpoint *out) {
     *out = (checkpoint){.last_frame_checksum = last_frame_checksum, .bytes = bytes};
-    status result = status_wrap(
-        contents_restore(bytes, seen == NULL ? NULL : &seen->contents, store, &out->decoded),
-        "the checkpoint is unusable");
+    status result =
+        contents_restore(bytes, seen == NULL ? NULL : &seen->contents, store, &out->decoded);
+    if (result.reason == REASON_STORE_DAMAGED || result.reason == REASON_UNSUPPORTED_FORMAT) {
+        return status_as(REASON_INVALID_ARGUMENT,
+                         status_wrap(result, "the checkpoint is unusable"));
+    }
     return result.reason == REASON_FILE_NOT_FOUND ? status_as(REASON_STALE_CHECKPOINT, result)
-           : result.reason == REASON_STORE_DAMAGED || result.reason == REASON_UNSUPPORTED_FORMAT
-               ? status_as(REASON_INVALID_ARGUMENT, result)
-               : result;
+                                                  : result;
 }
 
 void checkpoint_release(checkpoint *folded) {

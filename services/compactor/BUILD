@@ -21,29 +21,34 @@ cc_library(
     deps = ["//lib/store"],
 )
 
-cc_binary(
-    name = "growler-compactor",
-    srcs = glob(
-        [
-            "*.c",
-            "*.h",
-        ],
-        exclude = [
-            "backlog.*",
-            "debris.*",
-        ],
-    ),
-    visibility = ["//visibility:public"],
+cc_library(
+    name = "compactor",
+    srcs = [
+        "compactor.c",
+        "retention.c",
+        "retention.h",
+    ],
+    hdrs = ["compactor.h"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         ":backlog",
-        ":compactor_descriptors",
         ":debris",
         "//lib/forwarding",
         "//lib/journal",
         "//lib/rpc:typed",
         "//lib/service",
-        "//lib/vending",
         "//protos/growler/v1:compactor",
         "//protos/growler/v1:maintenance",
+    ],
+)
+
+cc_binary(
+    name = "growler-compactor",
+    srcs = ["main.c"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":compactor",
+        ":compactor_descriptors",
+        "//lib/vending",
     ],
 )
