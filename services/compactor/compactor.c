@@ -44,11 +44,14 @@ struct compactor {
     backlog *files;
     debris *leftovers;
     ticker *rounds;
+    ticker *sweeps; /* Apart, so that a long purge holds up no compaction. */
+    _Atomic int64_t quiet_until_ms;
 
-    /* The rounds' own. */
-    int64_t quiet_until_ms;
+    /* The sweeps' own. */
     int64_t sweep_at_ms;
     int64_t debris_at_ms;
+
+    /* The rounds' own. */
     arena round_memory; /* Lasts until the next round has folded what is due. */
     due_root *due;
     size_t due_count;
@@ -157,22 +160,34 @@ static void run_round(void *context, const call *caller) {
     }
     const state *registry = &seen->contents.state;
     journals_prune(self->journals, registry);
-    bool sweeps = clock_steady_ms() >= self->sweep_at_ms;
     registered_catalog each;
     for (tree_cursor at = tree_start(registry->entries.by_id);
          registry_next_catalog(registry, &at, &each);) {
         followed target = follow_catalog(self, &each, &self->round_memory);
         warn(self, target.name, tend(self, target, caller));
-        if (sweeps) {
-            warn(self, target.name, collect(target, caller));
-            warn(self, target.name, sweep(self, registry, target, caller));
-        }
+    }
+}
+
+static void run_sweep(void *context, const call *caller) {
+    compactor *self = context;
+    SCOPED(arena_release) arena scratch = {0};
+    const root *seen = journal_peek(journals_registry(self->journals), &scratch);
+    if (seen == NULL || clock_steady_ms() < self->sweep_at_ms) {
+        return;
+    }
+    const state *registry = &seen->contents.state;
+    registered_catalog each;
+    for (tree_cursor at = tree_start(registry->entries.by_id);
+         registry_next_catalog(registry, &at, &each);) {
+        followed target = follow_catalog(self, &each, &scratch);
+        warn(self, target.name, collect(target, caller));
+        warn(self, target.name, sweep(self, registry, target, caller));
     }
     if (clock_steady_ms() >= self->debris_at_ms) {
         warn(self, "the store", debris_clear(self->leftovers, caller));
         self->debris_at_ms = clock_steady_ms() + DEBRIS_PAUSE_MS;
     }
-    self->sweep_at_ms = sweeps ? clock_steady_ms() + SWEEP_PAUSE_MS : self->sweep_at_ms;
+    self->sweep_at_ms = clock_steady_ms() + SWEEP_PAUSE_MS;
 }
 
 status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *store_url,
@@ -186,10 +201,12 @@ status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *stor
                         .files = backlog_new(cloud),
                         .leftovers = debris_new(cloud, store_url)};
     (*out)->rounds = ticker_new("compactor", ROUND_PAUSE_MS, ROUND_MS_MAX, run_round, *out);
+    (*out)->sweeps = ticker_new("sweeper", ROUND_PAUSE_MS, ROUND_MS_MAX, run_sweep, *out);
     return OK;
 }
 
 void compactor_free(compactor *self) {
+    ticker_free(self->sweeps);
     ticker_free(self->rounds);
     arena_release(&self->round_memory);
     backlog_free(self->files);

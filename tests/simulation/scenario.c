@@ -57,7 +57,8 @@ static request_key new_key(void) {
 static status send_transfer(transfer *wanted, request_key key) {
     order *given = ARENA_NEW(&run.memory, order);
     *given = (order){truth_new_attempt(wanted), key};
-    return cluster_call(any_catalog(), ONE_OF(int, 100, 1000, 3000, 3000), serve_transfer, given);
+    return cluster_call(any_catalog(), ONE_OF(int64_t, 100, 1000, 3000, 100 * HOUR_MS),
+                        serve_transfer, given);
 }
 
 typedef struct {
@@ -165,7 +166,7 @@ static void upset(void) {
     } else if (choice < 6) {
         pause_process(victim, 0);
     } else if (choice < 8) {
-        pause_process(victim, ONE_OF(int64_t, MINUTE_MS, MINUTE_MS, HOUR_MS, 7 * HOUR_MS));
+        pause_process(victim, ONE_OF(int64_t, MINUTE_MS, HOUR_MS, 7 * HOUR_MS, 7 * HOUR_MS));
     } else if (choice < 16) {
         machine_start(NULL, compact_now, cluster_node(index));
     }
