@@ -228,13 +228,20 @@ class Growler:
         with grpc.insecure_channel(self.vendor_address, RECONNECT_QUICKLY) as vendor:
             grpc.channel_ready_future(vendor).result(TIMEOUT_S)
 
+    def _compactor_stub(self) -> Any:
+        port = listening_port(self.pids()["compactor"])
+        stubs = protos.load("growler.v1.compactor_pb2_grpc")
+        return stubs.CompactorServiceStub(self.channel(f"127.0.0.1:{port}"))
+
     def compact(self, catalog: str = "") -> Any:
         """Has the compactor fold a catalog's log now. Returns the root's status."""
-        stubs = protos.load("growler.v1.compactor_pb2_grpc")
-        port = listening_port(self.pids()["compactor"])
-        stub = stubs.CompactorServiceStub(self.channel(f"127.0.0.1:{port}"))
         request = protos.messages().CompactRequest(catalog=catalog)
-        return stub.Compact(request, timeout=TIMEOUT_S).root
+        return self._compactor_stub().Compact(request, timeout=TIMEOUT_S).root
+
+    def roots(self) -> Any:
+        """The status of each, as the compactor sees it."""
+        request = protos.messages().ListRootsRequest()
+        return self._compactor_stub().ListRoots(request, timeout=TIMEOUT_S).roots
 
     @contextlib.contextmanager
     def without(self, service: str) -> Iterator[None]:
