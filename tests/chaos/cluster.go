@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	callTimeout = 5 * time.Second
+	callTimeout = 15 * time.Second
 	callsMax    = banks * clientsOfGroup * 2 / 5
 )
 

@@ -29,7 +29,7 @@ type Options struct {
 
 var catalogProperties = object{
 	"growler.derived-files":                 "on-load",
-	"fileio.catalog.committed.retention.ms": "10000",
+	"fileio.catalog.committed.retention.ms": "20000",
 }
 
 // Every service dies with this process.

@@ -41,7 +41,8 @@ type answer struct {
 	body   []byte
 }
 
-// The odds are in 1,000 requests. A fault without `writes` strikes any request.
+// The odds are in 1,000 requests, and three times that for the write of a root. A fault without
+// `writes` strikes any request.
 var faults = []struct {
 	name   string
 	odds   int
@@ -87,6 +88,9 @@ func (p *Proxy) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
 	r := relay{p, writer, request, body}
 	writes := request.Method == "PUT" || request.Method == "DELETE"
 	roll := rand.N(1000)
+	if r.writesRoot() {
+		roll /= 3
+	}
 	for _, fault := range faults {
 		if roll -= fault.odds; roll < 0 {
 			if p.Faulty.Load() && (writes || !fault.writes) {
