@@ -13,13 +13,11 @@ import (
 	"os"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
-	"google.golang.org/protobuf/types/dynamicpb"
 )
 
 const (
@@ -27,8 +25,6 @@ const (
 	deadlineGrace = 300 * time.Millisecond
 	notConnected  = "NOT_CONNECTED"
 )
-
-type object = map[string]any
 
 // A Refusal is an error with a reason: the server's, or notConnected if nothing was sent.
 type Refusal struct{ Reason, Message string }
@@ -57,13 +53,6 @@ func (c *Client) describe(name string) protoreflect.Descriptor {
 	return must(c.protos.FindDescriptorByName(protoreflect.FullName(name)))
 }
 
-// decode reads a protobuf message into `out`, by way of its JSON form.
-func decode(kind protoreflect.MessageDescriptor, wire []byte, out any) {
-	message := dynamicpb.NewMessage(kind)
-	check(proto.Unmarshal(wire, message))
-	check(json.Unmarshal(must(protojson.Marshal(message)), out))
-}
-
 func exchange(transport *http.Transport, method, url string, header http.Header, body []byte,
 	timeout time.Duration) (*http.Response, []byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
@@ -89,10 +78,7 @@ func exchange(transport *http.Transport, method, url string, header http.Header,
 // Call makes a unary gRPC call. `out` may be nil.
 func (c *Client) Call(address, service, name string, timeout time.Duration, in object, out any) error {
 	method := c.describe("growler.v1." + service + "." + name).(protoreflect.MethodDescriptor)
-	message := dynamicpb.NewMessage(method.Input())
-	check(protojson.Unmarshal(must(json.Marshal(in)), message))
-	// The same request must give the same bytes, as its id is bound to them.
-	body := must(proto.MarshalOptions{Deterministic: true}.MarshalAppend(make([]byte, 5), message))
+	body := append(make([]byte, 5), encode(method.Input(), in)...)
 	binary.BigEndian.PutUint32(body[1:], uint32(len(body)-5))
 	header := http.Header{
 		"Content-Type": {"application/grpc"},

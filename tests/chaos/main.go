@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -28,6 +29,7 @@ type Options struct {
 }
 
 var catalogProperties = object{
+	"growler.root.max-bytes":                "32768",
 	"growler.derived-files":                 "on-load",
 	"fileio.catalog.committed.retention.ms": "20000",
 }
@@ -83,6 +85,9 @@ func goalsOf(options Options) map[string]int {
 		"reads: a whole bank", "reads: one account", "reads: one account over REST",
 		"store: root writes refused", "store: root writes that landed after their sender had given up",
 		"compactions asked for and answered",
+		"segments named by a root: directory", "segments named by a root: log", "segments named by a root: keys",
+		"segments read: directory", "segments read: tables", "segments read: log", "segments read: keys",
+		"segments deleted that a root had named",
 	} {
 		goals[name] = 1
 	}
@@ -199,6 +204,7 @@ func main() {
 	flag.DurationVar(&options.most, "most", 30*time.Minute, "fail if that takes longer")
 	flag.DurationVar(&options.respite, "respite", 12*time.Second, "leave a process alone for at most this long")
 	flag.Parse()
+	debug.SetGCPercent(400) // The cores are better spent on Growler.
 
 	tally, client := newTally(), newClient(options.descriptors)
 	proxy := newProxy(options.minio, newObserver(client, tally), tally)
