@@ -17,10 +17,7 @@ import (
 	"time"
 )
 
-const (
-	callTimeout = 15 * time.Second
-	callsMax    = banks * clientsOfGroup * 2 / 5
-)
+const callTimeout = 15 * time.Second
 
 // A Process is one service, which keeps its ports and its log through restarts.
 type Process struct {
@@ -203,7 +200,7 @@ func (c *Cluster) Hurry(ctx context.Context, judge func(error) Outcome) {
 	var askers sync.WaitGroup
 	for _, p := range c.compactors {
 		askers.Go(func() {
-			for rest(ctx, 0, 3*time.Second) {
+			for rest(ctx, 0, c.options.respite) {
 				err := c.client.Call(loopback(p.grpcPort), "CompactorService", "Compact", callTimeout, object{}, nil)
 				if judge(err) == Acknowledged {
 					c.tally.Count("compactions asked for and answered")
@@ -224,7 +221,8 @@ func (c *Cluster) AnyCatalog() Catalog {
 	if chance(3) {
 		timeout = time.Millisecond + rand.N(200*time.Millisecond)
 	}
-	for blind := rand.N(200) == 0; ; time.Sleep(20 * time.Millisecond) {
+	callsMax := int64(c.options.clients * 2 / 5)
+	for blind := rand.N(200) == 0; ; time.Sleep(50 * time.Millisecond) {
 		for _, i := range rand.Perm(len(c.catalogs)) {
 			if p := c.catalogs[i]; blind || p.serving.Load() && p.calls.Load() < callsMax {
 				return Catalog{c.client, p, timeout}

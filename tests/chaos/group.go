@@ -22,17 +22,17 @@ const (
 
 // A Group is a namespace of accounts. This file has the requests for it.
 type Group struct {
-	kind Kind
-	size int
+	kind          Kind
+	size, clients int
 
 	lock    sync.Mutex
 	view    books // The newest that its clients have seen.
 	history History
 }
 
-func newGroup(kind Kind, number, size int) *Group {
+func newGroup(kind Kind, number, size, clients int) *Group {
 	name := fmt.Sprint(kind, number)
-	return &Group{kind: kind, size: size, view: oneAtATime.Init().(books), history: History{Name: name}}
+	return &Group{kind: kind, size: size, clients: clients, view: oneAtATime.Init().(books), history: History{Name: name}}
 }
 
 func (g *Group) identifier(account int) object {

@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	banks, accountsInBank = 96, 6
-	listsOfEachKind       = 8
-	clientsOfGroup        = 2
+	sharedBanks, accountsInSharedBank = 24, 6
+	listsOfEachKind                   = 4
 
 	// Lists grow for good, so their clients go slowly.
 	appendPauseMax  = time.Second
@@ -44,13 +43,23 @@ type Load struct {
 	lastID  atomic.Int64
 }
 
+// Clients that share a group conflict. Those with a bank to themselves fill the batches.
 func newLoad(cluster *Cluster, tally *Tally) *Load {
 	load := &Load{cluster: cluster, tally: tally, began: time.Now()}
-	for number := range banks {
-		load.groups = append(load.groups, newGroup(Bank, number, accountsInBank))
+	idle := cluster.options.clients
+	add := func(kind Kind, size, clients int) {
+		load.groups = append(load.groups, newGroup(kind, len(load.groups), size, clients))
+		idle -= clients
 	}
-	for number := range listsOfEachKind {
-		load.groups = append(load.groups, newGroup(Tables, number, 2), newGroup(Models, number, 2))
+	for range sharedBanks {
+		add(Bank, accountsInSharedBank, 2)
+	}
+	for range listsOfEachKind {
+		add(Tables, 2, 3)
+		add(Models, 2, 3)
+	}
+	for idle > 0 {
+		add(Bank, 2, 1)
 	}
 	return load
 }
@@ -122,7 +131,7 @@ func (l *Load) commit(group *Group, pick func() Catalog) Outcome {
 		key, style = newRequestID(), "with a request id"
 	}
 	var send sender
-	overRest := group.kind == Bank && chance(3)
+	overRest := group.kind == Bank && chance(1)
 	if overRest {
 		style = "REST " + style
 		request := group.restTransfer(commit, view)
@@ -165,7 +174,7 @@ func (l *Load) read(group *Group, catalog Catalog, whole bool) {
 	case group.kind == Bank && whole:
 		style = "a whole bank"
 		read.Seen, err = group.readAll(catalog)
-	case group.kind == Bank && chance(10):
+	case group.kind == Bank && chance(5):
 		style = "one account over REST"
 		read.Seen[account], err = group.readOneOverRest(catalog, account)
 	default:
@@ -210,7 +219,7 @@ func (l *Load) step(group *Group, pick func() Catalog) Outcome {
 	if outcome == Failed || outcome == Unknown {
 		time.Sleep(rand.N(failurePauseMax))
 	}
-	if behind := outcome == Refused && chance(30); behind || chance(15) {
+	if behind := outcome == Refused && (group.clients == 1 || chance(30)); behind || chance(15) {
 		l.read(group, pick(), behind || chance(30))
 	}
 	return outcome
@@ -220,7 +229,7 @@ func (l *Load) step(group *Group, pick func() Catalog) Outcome {
 func (l *Load) Run(ctx context.Context) {
 	var clients sync.WaitGroup
 	for _, group := range l.groups {
-		for range clientsOfGroup {
+		for range group.clients {
 			clients.Go(func() {
 				for ctx.Err() == nil {
 					l.step(group, l.cluster.AnyCatalog)

@@ -24,7 +24,7 @@ const faultsShownMax = 20
 type Options struct {
 	programs, descriptors, folder string
 	minio, store, role            string
-	kills, commits                int
+	kills, commits, clients       int
 	least, most, respite          time.Duration
 }
 
@@ -200,6 +200,7 @@ func main() {
 	flag.StringVar(&options.role, "role", "", "a role that MinIO lets the vendor assume")
 	flag.IntVar(&options.kills, "kills", 10, "go on until there have been this many kills")
 	flag.IntVar(&options.commits, "commits", 2000, "and this many acknowledged commits")
+	flag.IntVar(&options.clients, "clients", 250, "how many commit at once")
 	flag.DurationVar(&options.least, "least", 20*time.Second, "and for at least this long")
 	flag.DurationVar(&options.most, "most", 30*time.Minute, "fail if that takes longer")
 	flag.DurationVar(&options.respite, "respite", 12*time.Second, "leave a process alone for at most this long")
