@@ -28,7 +28,12 @@ type Process struct {
 	command *exec.Cmd
 	exited  chan struct{}
 	serving atomic.Bool
-	calls   atomic.Int64 // That await its answer.
+	vendor  *Process     // The one that a catalog cannot do without, if any.
+	calls   atomic.Int64 // Over gRPC, that await their answers.
+}
+
+func (p *Process) isUsable() bool {
+	return p.serving.Load() && (p.vendor == nil || p.vendor.serving.Load())
 }
 
 // A Cluster is three catalogs, two vendors and two compactors on one store.
@@ -56,8 +61,6 @@ func (c Catalog) Call(method string, in object, out any) error {
 }
 
 func (c Catalog) Rest(path, key string, in object, out any) error {
-	c.process.calls.Add(1)
-	defer c.process.calls.Add(-1)
 	return c.client.Rest(loopback(c.process.httpPort), path, key, c.timeout, in, out)
 }
 
@@ -106,6 +109,7 @@ func newCluster(options Options, endpoint string, client *Client, tally *Tally) 
 	}
 	// One vendor hands out a token for the store, and the other signs each request.
 	c.vendors[0].flags = append(c.vendors[0].flags, "--store-role="+options.role)
+	c.catalogs[1].vendor = c.vendors[1]
 	return c
 }
 
@@ -213,22 +217,39 @@ func (c *Cluster) Hurry(ctx context.Context, judge func(error) Outcome) {
 
 func (c *Cluster) Patient(p *Process) Catalog { return Catalog{c.client, p, patience} }
 
-// AnyCatalog is like a load balancer: it mostly avoids a catalog that is out or stuck, or else all
-// clients would soon be waiting for it. Some calls get a deadline that is likely to pass while
-// their write is under way.
-func (c *Cluster) AnyCatalog() Catalog {
+// Like a load balancer, this mostly avoids a catalog that is out, or all clients would soon be
+// waiting for it. Some calls get a deadline that is likely to pass while their write is under way.
+func (c *Cluster) firstServing(first int) Catalog {
 	timeout := callTimeout
 	if chance(3) {
 		timeout = time.Millisecond + rand.N(200*time.Millisecond)
 	}
-	callsMax := int64(c.options.clients * 2 / 5)
-	for blind := rand.N(200) == 0; ; time.Sleep(50 * time.Millisecond) {
-		for _, i := range rand.Perm(len(c.catalogs)) {
-			if p := c.catalogs[i]; blind || p.serving.Load() && p.calls.Load() < callsMax {
+	for blind := rand.N(500) == 0; ; time.Sleep(rand.N(500 * time.Millisecond)) {
+		for i := range c.catalogs {
+			p := c.catalogs[(first+i)%len(c.catalogs)]
+			if blind || p.isUsable() {
 				return Catalog{c.client, p, timeout}
 			}
 		}
 	}
+}
+
+func (c *Cluster) AnyCatalog() Catalog { return c.firstServing(rand.N(len(c.catalogs))) }
+
+// CatalogForCommit has all three race for a while, and then joins the longest queue. A replica that
+// never stops writing wins nearly every race, so the others' clients would do little but time out.
+func (c *Cluster) CatalogForCommit() Catalog {
+	const racingMs, periodMs = 1000, 4000
+	if time.Now().UnixMilli()%periodMs < racingMs {
+		return c.AnyCatalog()
+	}
+	busiest, most := 0, int64(-1)
+	for i, p := range c.catalogs {
+		if calls := p.calls.Load(); p.isUsable() && calls > most {
+			busiest, most = i, calls
+		}
+	}
+	return c.firstServing(busiest)
 }
 
 var damageReport = regexp.MustCompile(`(?i).*(damaged|is missing|rolled back).*`)

@@ -161,7 +161,7 @@ func (l *Load) commit(group *Group, pick func() Catalog) Outcome {
 		l.tally.Count("commits acknowledged: " + style)
 		l.tally.Count("commits acknowledged: on " + string(group.kind))
 		if key != "" && !overRest && chance(5) {
-			l.repeat(commit, send, pick())
+			l.repeat(commit, send, l.cluster.AnyCatalog())
 		}
 	}
 	return commit.Outcome
@@ -214,15 +214,14 @@ func (g *Group) learn(index int, account Account) {
 }
 
 // step makes one commit, and perhaps a read.
-func (l *Load) step(group *Group, pick func() Catalog) Outcome {
-	outcome := l.commit(group, pick)
+func (l *Load) step(group *Group) {
+	outcome := l.commit(group, l.cluster.CatalogForCommit)
 	if outcome == Failed || outcome == Unknown {
 		time.Sleep(rand.N(failurePauseMax))
 	}
 	if behind := outcome == Refused && (group.clients == 1 || chance(30)); behind || chance(15) {
-		l.read(group, pick(), behind || chance(30))
+		l.read(group, l.cluster.AnyCatalog(), behind || chance(30))
 	}
-	return outcome
 }
 
 // Run returns once `ctx` has ended and every client has its last answer.
@@ -232,7 +231,7 @@ func (l *Load) Run(ctx context.Context) {
 		for range group.clients {
 			clients.Go(func() {
 				for ctx.Err() == nil {
-					l.step(group, l.cluster.AnyCatalog)
+					l.step(group)
 					if group.kind != Bank {
 						rest(ctx, 0, appendPauseMax)
 					}

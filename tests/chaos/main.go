@@ -22,16 +22,10 @@ const patience = 2 * time.Minute
 const faultsShownMax = 20
 
 type Options struct {
-	programs, descriptors, folder string
-	minio, store, role            string
-	kills, commits, clients       int
-	least, most, respite          time.Duration
-}
-
-var catalogProperties = object{
-	"growler.root.max-bytes":                "32768",
-	"growler.derived-files":                 "on-load",
-	"fileio.catalog.committed.retention.ms": "20000",
+	programs, descriptors, folder      string
+	minio, store, role                 string
+	kills, commits, clients, rootBytes int
+	least, most, respite               time.Duration
 }
 
 // Every service dies with this process.
@@ -110,7 +104,12 @@ func setUp(cluster *Cluster, load *Load) {
 		cluster.Start(process)
 	}
 	catalog := cluster.Patient(cluster.catalogs[0])
-	check(catalog.Call("UpdateCatalog", object{"properties": object{"set": catalogProperties}}, nil))
+	settings := object{
+		"growler.root.max-bytes":                fmt.Sprint(cluster.options.rootBytes),
+		"growler.derived-files":                 "on-load",
+		"fileio.catalog.committed.retention.ms": "30000",
+	}
+	check(catalog.Call("UpdateCatalog", object{"properties": object{"set": settings}}, nil))
 	inParallel(load.groups, func(group *Group) {
 		check(catalog.Call("Commit", object{"changes": group.creation()}, nil))
 	})
@@ -201,6 +200,7 @@ func main() {
 	flag.IntVar(&options.kills, "kills", 10, "go on until there have been this many kills")
 	flag.IntVar(&options.commits, "commits", 2000, "and this many acknowledged commits")
 	flag.IntVar(&options.clients, "clients", 250, "how many commit at once")
+	flag.IntVar(&options.rootBytes, "root-bytes", 32768, "the catalog's growler.root.max-bytes")
 	flag.DurationVar(&options.least, "least", 20*time.Second, "and for at least this long")
 	flag.DurationVar(&options.most, "most", 30*time.Minute, "fail if that takes longer")
 	flag.DurationVar(&options.respite, "respite", 12*time.Second, "leave a process alone for at most this long")

@@ -25,6 +25,7 @@ type Proxy struct {
 	tally     *Tally
 	observer  *Observer
 	rootGate  sync.RWMutex // Writes of a root pass it side by side, unless one is being held back.
+	rootTurn  sync.Mutex   // Requests that meet at an object in MinIO wait by sleeping, and for long.
 	forwards  atomic.Int64 // Requests that MinIO has yet to answer, with those that are held back.
 }
 
@@ -125,6 +126,10 @@ func (r relay) forward() answer {
 func (r relay) forwardNow() answer {
 	request := must(http.NewRequest(r.request.Method, r.upstream+r.request.RequestURI, bytes.NewReader(r.body)))
 	request.Header, request.Host = r.request.Header, r.request.Host
+	if strings.HasSuffix(r.request.URL.Path, "/root") {
+		r.rootTurn.Lock()
+		defer r.rootTurn.Unlock()
+	}
 	response, err := r.transport.RoundTrip(request)
 	var body []byte
 	if err == nil {
