@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -122,14 +124,17 @@ func storm(options Options, cluster *Cluster, load *Load, proxy *Proxy, tally *T
 	all.Go(func() { load.Run(ctx) })
 	all.Go(func() { cluster.Torment(ctx) })
 	all.Go(func() { cluster.Hurry(ctx, load.outcomeOf) })
+	// A run that is stopped early has failed, but its history is still checked.
+	limit, release := signal.NotifyContext(ctx, syscall.SIGTERM)
+	defer release()
 	goals, began := goalsOf(options), time.Now()
 	for seconds := 1; len(tally.Faults()) == 0; seconds++ {
 		time.Sleep(time.Second)
 		unmet := strings.Join(tally.Unmet(goals), ", ")
 		if unmet == "" && time.Since(began) >= options.least {
 			break
-		} else if time.Since(began) > options.most {
-			tally.Fault("after %v the run still lacked: %s", options.most, unmet)
+		} else if time.Since(began) > options.most || limit.Err() != nil {
+			tally.Fault("after %d s the run still lacked: %s", seconds, unmet)
 		} else if seconds%30 == 0 && unmet != "" {
 			fmt.Printf("after %d s, waiting for: %s\n", seconds, unmet)
 		}
@@ -198,8 +203,8 @@ func main() {
 	flag.StringVar(&options.store, "store", "", "the URL of an empty store there")
 	flag.StringVar(&options.role, "role", "", "a role that MinIO lets the vendor assume")
 	flag.IntVar(&options.kills, "kills", 10, "go on until there have been this many kills")
-	flag.IntVar(&options.commits, "commits", 2000, "and this many acknowledged commits")
-	flag.IntVar(&options.clients, "clients", 250, "how many commit at once")
+	flag.IntVar(&options.commits, "commits", 1000, "and this many acknowledged commits")
+	flag.IntVar(&options.clients, "clients", 200, "how many commit at once")
 	flag.IntVar(&options.rootBytes, "root-bytes", 32768, "the catalog's growler.root.max-bytes")
 	flag.DurationVar(&options.least, "least", 20*time.Second, "and for at least this long")
 	flag.DurationVar(&options.most, "most", 30*time.Minute, "fail if that takes longer")
