@@ -124,7 +124,7 @@ func (c *Cluster) tryStart(p *Process) bool {
 	defer reader.Close()
 	log := must(os.OpenFile(c.logOf(p), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 	defer log.Close()
-	program := filepath.Join(c.options.programs, p.kind, "growler-"+p.kind)
+	program := filepath.Join(c.options.programs, "growler-"+p.kind)
 	command, exited := exec.Command(program, append(p.flags, "--ready-fd=3")...), make(chan struct{})
 	command.Env, command.Stderr, command.ExtraFiles = c.environment, log, []*os.File{writer}
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}

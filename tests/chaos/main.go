@@ -196,7 +196,7 @@ func report(options Options, load *Load, tally *Tally) {
 
 func main() {
 	var options Options
-	flag.StringVar(&options.programs, "programs", "", "the folder bazel-bin/services")
+	flag.StringVar(&options.programs, "programs", "", "the folder that holds the three services")
 	flag.StringVar(&options.descriptors, "descriptors", "", "the descriptor set of protos/")
 	flag.StringVar(&options.folder, "folder", "", "where to put logs, and the histories after a fault")
 	flag.StringVar(&options.minio, "minio", "", "MinIO's URL")

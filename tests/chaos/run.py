@@ -20,11 +20,18 @@ def describe_protos(folder: Path) -> Path:
     return described
 
 
+def copy_programs(folder: Path) -> Path:
+    """They are started again and again, and a build would take them away meanwhile."""
+    for name in ("catalog", "vendor", "compactor"):
+        shutil.copy(REPOSITORY / "bazel-bin/services" / name / f"growler-{name}", folder)
+    return folder
+
+
 def run(folder: Path, program: str, *arguments: str) -> bool:
     with Minio(folder / "minio") as minio:
         store = f"s3://{minio.new_bucket()}/store"
         flags = {
-            "programs": REPOSITORY / "bazel-bin/services",
+            "programs": copy_programs(folder),
             "descriptors": describe_protos(folder),
             "folder": folder,
             "minio": minio.endpoint,
