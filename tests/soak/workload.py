@@ -9,7 +9,6 @@ from tests.support import iceberg_rest, protos
 from tests.support.client import (
     add_snapshot,
     new_table,
-    set_properties,
     update_table,
     uuid7,
 )
@@ -20,6 +19,7 @@ from tests.support.system import TIMEOUT_S
 from tests.support.vending import UNCACHED, config_of, with_table
 
 EVENTS_KEPT = 10_000  # For Watch. Memory grows until there are so many.
+EVENTS_PER_ROUND = 6
 SNAPSHOTS_KEPT = 10
 SETTINGS = {
     "credential-providers": "oss-token",
@@ -41,7 +41,7 @@ class Workload:
         self.rest = Rest(f"{growler.iceberg_url}/v1/main")
         self.numbers = itertools.count(1)
         tidy = {"write.metadata.delete-after-commit.enabled": "true"}
-        for name in ("over-rest", "over-grpc", "filler"):
+        for name in ("over-rest", "over-grpc"):
             self.client.CreateTable(**new_table(f"db.{name}", properties=tidy))
         self.kinds: list[Callable[[int], None]] = [
             self.commit_over_rest,
@@ -52,12 +52,9 @@ class Workload:
         ]
 
     def fill_history(self) -> None:
-        for _ in range(EVENTS_KEPT // 50):
-            changes = (update_table("db.filler", set_properties(at=uuid7())) for _ in range(50))
-            requests = (self.client.request("Commit", changes=[change]) for change in changes)
-            calls = [self.client.stub.Commit.future(each, timeout=TIMEOUT_S) for each in requests]
-            for call in calls:
-                call.result()
+        """With these same rounds, as an event's size depends on its kind."""
+        for _ in range(EVENTS_KEPT // EVENTS_PER_ROUND + 1):
+            self.run_round()
 
     def run_round(self) -> None:
         number = next(self.numbers)

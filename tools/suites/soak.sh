@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tools/test soak [MINUTES]  a mixed workload, for ten minutes by default. It is not part of CI.
+# tools/test soak [MINUTES]  a mixed workload: a warm-up, then ten minutes by default. Not in CI.
 set -euo pipefail
 # shellcheck source=tools/setup/common.sh
 source "$(dirname "$(readlink -f "$0")")/../setup/common.sh"

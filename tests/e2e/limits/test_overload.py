@@ -29,7 +29,8 @@ def stored(growler):
 
 @contextlib.contextmanager
 def stalled_storage(growler, store):
-    with growler.without("compactor"), locked(root_path(store)):
+    # In this order, or the compactor might be suspended while it has the lock.
+    with locked(root_path(store)), growler.without("compactor"):
         yield
 
 
@@ -75,14 +76,14 @@ def test_large_requests_that_wait_for_storage_are_bounded_in_sum(growler, client
 
     with ThreadPoolExecutor(100) as pool:
         with stalled_storage(growler, store):
-            sent = {f"g{n}": pool.submit(over_grpc, f"g{n}") for n in range(40)}
+            sent = {f"g{n}": pool.submit(over_grpc, f"g{n}") for n in range(24)}
             sent |= {f"r{n}": pool.submit(over_rest, f"r{n}") for n in range(60)}
-            wait_for(lambda: sum(each.done() for each in sent.values()) >= 60, "refusals")
+            wait_for(lambda: sum(each.done() for each in sent.values()) >= 45, "refusals")
         outcomes = {name: each.result() for name, each in sent.items()}
     assert set(outcomes.values()) == {"applied", "OVERLOADED"}
     assert stored(growler) == {name for name, how in outcomes.items() if how == "applied"}
     assert over_grpc("later") == over_rest("last") == "applied"
-    check_peak(growler, 900)
+    check_peak(growler, 700)
 
 
 @pytest.mark.parametrize("away", ["storage", "vendor"])

@@ -62,8 +62,8 @@ class Writers:
 
 def test_restarts_under_busy_writers_leave_no_call_in_doubt(store, tmp_path):
     catalog = Growler(store, tmp_path)
-    catalog.http_port = free_port(and_next=True)
-    catalog.grpc_port = catalog.http_port + 1
+    while catalog.http_port == catalog.grpc_port:
+        catalog.http_port, catalog.grpc_port = free_port(), free_port()
     flags = [f"--store={store}", f"--port={catalog.http_port}", f"--grpc-port={catalog.grpc_port}"]
     with service("catalog", tmp_path, flags):
         url = catalog.rest("GET", "namespaces").url
