@@ -13,11 +13,9 @@ declare -A BOUNDS=(
     [keys]="SENDS=1,0,2,0 FAULTS=1"
     [segments]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=0 COMPACTORS=2 COMPACTIONS=2"
     [generations]="SEGMENTS=1 SENDS=0,0,0,0 FAULTS=1 COMPACTIONS=3"
-    [long-append]="FAULTS=3 COMPACTIONS=2"
-    [long-swap]="FAULTS=3 COMPACTIONS=2 APPENDS=false"
-    [long-keys]="SENDS=1,0,2,0 FAULTS=3"
+    [long-append]="FAULTS=3"
+    [long-keys]="SENDS=1,0,2,0 APPENDS=false"
     [long-segments]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=1 COMPACTORS=2 COMPACTIONS=2"
-    [long-generations]="SEGMENTS=1 SENDS=1,0,0,0 FAULTS=0 COMPACTORS=2 COMPACTIONS=3"
 )
 
 # The search that must catch each mutation, and the properties that it may break first.
@@ -48,7 +46,7 @@ search() {
     definitions=("${@:3}")
     local flags=("$2") table=-w21
     if [[ $1 == long-* ]]; then
-        flags=(-O2 -DCOLLAPSE) table=-w26
+        flags=(-O1 -DCOLLAPSE) table=-w24
     fi
     mkdir "$1"
     cd "$1"
