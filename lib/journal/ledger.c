@@ -67,6 +67,18 @@ write_outcome ledger_judge_write(const ledger *book, uint64_t writer_id, uint64_
     return book->writers_forgotten_through > base_position ? WRITE_UNKNOWN : WRITE_REFUSED;
 }
 
+bool ledger_continues(const ledger *later, const ledger *earlier) {
+    for (tree_cursor at = tree_start(earlier->writers); tree_next(&at);) {
+        const StoredWriter *then = at.value;
+        const StoredWriter *now = tree_get(later->writers, at.key);
+        if (now == NULL ? later->writers_forgotten_through < then->position
+                        : now->position < then->position) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static remembered_request remembered(const StoredRememberedRequest *stored) {
     const StoredRequestOutcome *outcome = stored->outcome;
     return (remembered_request){outcome->key.data, outcome->fingerprint, stored->position,

@@ -29,6 +29,10 @@ MUST_USE status ledger_note_request(ledger *book, const StoredRequestOutcome *ou
 write_outcome ledger_judge_write(const ledger *book, uint64_t writer_id, uint64_t sequence,
                                  uint64_t base_position);
 
+/* Whether `later` has every writer's last write that `earlier` has, or may have forgotten it. A
+ * fork lacks one, since no writer goes on from a version that has lost a write of its own. */
+bool ledger_continues(const ledger *later, const ledger *earlier);
+
 typedef enum {
     RECALL_NOTHING, /* The key is new or forgotten. */
     RECALL_FOUND,

@@ -19,6 +19,7 @@ struct protocol {
     /* The one write that is in flight or in doubt, and the requests that it answers. */
     bool has_write;
     bool in_doubt; /* An earlier copy may have landed, or may still land. */
+    bool went_unanswered;
     bool appending;
     batch write;
     request_list batched;
@@ -159,6 +160,7 @@ static void forget_write(protocol *replica) {
     batch_release(&replica->write);
     replica->has_write = false;
     replica->in_doubt = false;
+    replica->went_unanswered = false;
 }
 
 static void answer_batch(protocol *replica) {
@@ -185,7 +187,10 @@ static void settle(protocol *replica, const root *base) {
     write_outcome fate = WRITE_UNKNOWN;
     if (frame->n_records == 0) {
         fate = WRITE_REFUSED; /* A bare compaction is simply judged again. */
-    } else if (uuid_equal(base->header.incarnation, replica->known.header.incarnation)) {
+    } else if (!replica->went_unanswered ||
+               uuid_equal(base->header.incarnation, replica->known.header.incarnation)) {
+        /* A refusal is how an idle replica learns of a restore, which keeps the backup's writers.
+         */
         fate = ledger_judge_write(&replica->known.contents.ledger, frame->writer_id,
                                   frame->sequence, base->contents.state.position);
     }
@@ -382,6 +387,7 @@ void protocol_write_done(protocol *replica, moment now, write_result result) {
     }
     /* Invariant 5: even a refusal may be the work of an earlier copy of this write. */
     replica->in_doubt = true;
+    replica->went_unanswered = replica->went_unanswered || result.outcome == WRITE_UNKNOWN;
     replica->reading = READ_TAIL_FIRST;
 }
 
@@ -395,9 +401,8 @@ static status check_succession(const protocol *replica, const root *found) {
                 (known == NULL && found->header.kind == OBJECT_REGISTRY),
             STORE_DAMAGED, "header at offset 0: it belongs to %s, not to %s",
             uuid_format(found->header.owner).text, uuid_format(owner).text);
-    REQUIRE(known == NULL || !uuid_equal(found->header.incarnation, known->header.incarnation) ||
-                found->header.generation > known->header.generation,
-            STORE_DAMAGED,
+    /* A restore raises it too, so that a version from before one is refused like any other. */
+    REQUIRE(known == NULL || found->header.generation > known->header.generation, STORE_DAMAGED,
             "it was rolled back or replaced: it is at generation %" PRIu64 ", position %" PRIu64
             ", and does not continue generation %" PRIu64 ", position %" PRIu64,
             found->header.generation, found->contents.state.position, known->header.generation,
@@ -477,23 +482,30 @@ static bool may_open_if_read_whole(protocol *replica, const root *found, status 
     return is_first_miss || replica->reading != READ_WHOLE_FIRST;
 }
 
+/* Consumes the cause. */
+static status explain_unopened(const char *name, status cause) {
+    if (cause.reason != REASON_STORE_DAMAGED && cause.reason != REASON_FILE_NOT_FOUND) {
+        return status_wrap(cause, "cannot open %s", name);
+    }
+    SCOPED(status_release) status damage = cause;
+    return FAIL(STORE_DAMAGED, "%s is damaged: %s (see `growler verify` and `growler restore`)",
+                name, damage.message);
+}
+
 void protocol_read_done(protocol *replica, moment now, protocol_reading reading) {
     SCOPED(status_release) status cause = reading.outcome;
     SCOPED(root_release) root found = reading.found;
     const char *name = replica->options.name;
     if (!failed(cause) && reading.result.outcome == READ_MISSING) {
-        cause = FAIL(STORE_DAMAGED,
-                     "%s is missing: put it back from a backup or an earlier version", name);
+        cause = FAIL(STORE_DAMAGED, "%s is missing: `growler restore` brings it back from a backup",
+                     name);
     } else if (failed(reading.opened)) {
         cause = reading.opened;
         if (may_open_if_read_whole(replica, &found, cause)) {
             replica->reading = READ_WHOLE_FIRST;
             return;
         }
-        cause =
-            cause.reason == REASON_FILE_NOT_FOUND ? status_as(REASON_STORE_DAMAGED, cause) : cause;
-        cause = status_wrap(
-            cause, cause.reason == REASON_STORE_DAMAGED ? "%s is damaged" : "cannot open %s", name);
+        cause = explain_unopened(name, cause);
     } else if (!failed(cause) && reading.result.outcome == READ_FOUND) {
         adopt_version(replica, &reading.result, TAKE(found));
     }

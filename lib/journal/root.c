@@ -86,6 +86,8 @@ status root_open(slice object, const root *earlier, const segment_store *store, 
     REQUIRE(known == NULL || out->contents.ledger.position >= known->state.position, STORE_DAMAGED,
             "it was rolled back or replaced: it ends at position %" PRIu64 ", before %" PRIu64,
             out->contents.ledger.position, known->state.position);
+    REQUIRE(known == NULL || ledger_continues(&out->contents.ledger, &known->ledger), STORE_DAMAGED,
+            "it was rolled back or replaced: it lacks a commit that this process has read");
     return OK;
 }
 

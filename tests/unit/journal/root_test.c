@@ -104,6 +104,7 @@ TEST(invariant_4_another_catalogs_root_is_refused_and_a_restored_one_is_followed
     CHECK_OK(create_now(world, replica, "a", NULL));
     rig_overwrite(world, empty);
     header.incarnation.bytes[0]++;
+    header.generation++;
     rewrite_header(world, header);
     CHECK_OK(create_now(world, replica, "a", NULL));
     header.owner.bytes[0]++;
