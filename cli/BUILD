@@ -47,6 +47,7 @@ cc_binary(
         ":supervisor",
         "//lib/base",
         "//lib/naming",
+        "//lib/recovery",
         "//lib/rpc:typed",
         "//lib/service:flags",
         "//lib/store",

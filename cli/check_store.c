@@ -2,14 +2,12 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/supervisor.h"
+#include "cli/reach.h"
 #include "cli/usage.h"
 #include "lib/base/log.h"
 #include "lib/service/flags.h"
-#include "lib/store/layout.h"
 #include "lib/store/probe.h"
 #include "lib/store/race.h"
-#include "lib/vending/vending.h"
 
 #define NAME "growler check-store"
 
@@ -69,14 +67,7 @@ status command_check_store(arena *memory, int argc, char **argv) {
     if (rounds < 1 || rounds > ROUNDS_MAX) {
         usage_exit(NAME, "--rounds must be from 1 to %d", ROUNDS_MAX);
     }
-    supervisor_settings settings = {0};
-    TRY(layout_store_url(memory, operands.items[0], &settings.store_url));
-    SCOPED(supervisor_free) supervisor *services = NULL;
-    int port = 0;
-    TRY(supervisor_new(settings, &services));
-    TRY(supervisor_start_vendor_alone(services, &port));
-    SCOPED(cloud_client_free)
-    cloud_client *cloud =
-        cloud_client_new(exposure_reached_at(memory, NULL, port), supervisor_token(services));
-    return check(memory, cloud, settings.store_url, (int)rounds);
+    site *store = NULL;
+    TRY(reach_stores(memory, (reach_order){.stores = operands}, &store));
+    return check(memory, store->cloud, store->url, (int)rounds);
 }

@@ -21,6 +21,8 @@ typedef struct {
     text_list common_flags;
     text_list vendor_flags;
     text_list catalog_flags;
+    /* One that has taken the environment already, and outlives this one. Or NULL. */
+    const supervisor *elder;
 } supervisor_settings;
 
 /* Starts nothing yet. The settings' texts are borrowed. */

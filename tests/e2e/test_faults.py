@@ -15,14 +15,8 @@ from tests.support.client import (
     update_table,
 )
 from tests.support.growler import StartFailed
-from tests.support.roots import locked, read_root, root_path
+from tests.support.roots import flip, locked, read_root, root_path
 from tests.support.system import TIMEOUT_S, files_under, wait_for, waits_for_lock
-
-
-def flip(path, offset):
-    data = bytearray(path.read_bytes())
-    data[offset] ^= 1
-    path.write_bytes(data)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from tests.support.client import (
     uuid7,
 )
 from tests.support.growler import StartFailed
+from tests.support.recovery import fold
 from tests.support.roots import named_segments, read_root, root_path, segments_folder
 from tests.support.system import wait_for
 from tests.support.writers import race_with_kills
@@ -43,18 +44,8 @@ def large(growler, client):
     client.create_tables("db", *NAMES)
     for number, name in enumerate(NAMES):
         client.commit(update_table(f"db.{name}", *add_snapshot(number + 1, 1)))
-    settle(growler)
+    fold(growler)
     return client
-
-
-def settle(growler):
-    """A compaction that loses to another leaves the frames that that one carried over."""
-
-    def is_folded():
-        root = growler.compact()
-        return root.log_frames == root.log_segment_bytes == 0
-
-    wait_for(is_folded, "the log to be folded")
 
 
 @pytest.mark.parametrize("append_count", [0, 10000])
@@ -88,7 +79,7 @@ def test_a_fold_rewrites_only_the_tables_that_changed_and_the_rest_is_collected(
 ):
     before = named_segments(store, "tables")
     change(large, "t0", changed="yes")
-    settle(growler)
+    fold(growler)
     after = named_segments(store, "tables")
     assert before[0].name not in names_of(after)
     assert names_of(before[1:-1]) <= names_of(after) and len(before) > 2
@@ -129,7 +120,7 @@ def test_a_reader_whose_segment_was_collected_reads_the_root_again(start_growler
     behind = Client(start_growler())
     behind.namespaces()
     change(large, "t0", moved="yes")
-    settle(growler)
+    fold(growler)
     assert behind.properties("db.t0")["moved"] == "yes"
 
 
@@ -140,7 +131,7 @@ def test_a_key_in_a_segment_gives_its_first_outcome(growler, large, store, key):
     with refused("ALREADY_EXISTS"):
         large.commit(create, request_id="second")
     large.drop("db.new")
-    settle(growler)
+    fold(growler)
     assert named_segments(store, "keys")
     client = Client(growler.restart())
     again = client.commit(create, request_id=key)
@@ -153,7 +144,7 @@ def test_a_new_key_needs_no_segment_and_expired_segments_go_whole(growler, large
     old_key = uuid7()
     mark = update_table("db.t0", set_properties(old="key"))
     large.commit(mark, request_id=old_key)
-    settle(growler)
+    fold(growler)
     growler.stop()
     for each in named_segments(store, "keys"):
         (segments_folder(store) / each.name).unlink()
@@ -190,7 +181,7 @@ def test_a_table_that_moves_is_named_rightly_before_it_is_loaded(growler, large,
 def test_a_higher_limit_brings_the_catalog_back_into_one_object(growler, large, store):
     mark = update_table("db.t0", set_properties(once="only"))
     large.commit(mark, request_id="kept")
-    settle(growler)
+    fold(growler)
     before = everything(large)
     limit_root(large, 1 << 40)
     wait_for(lambda: growler.compact().segment_count == 0, "the segments to go")

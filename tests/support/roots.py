@@ -45,7 +45,7 @@ def parse_root(data: bytes) -> Root:
         size, *place, body_sum, own_sum = FRAME_HEADER.unpack_from(data, offset)
         start = offset + FRAME_HEADER.size
         body = data[start : start + size]
-        assert place == [generation, position, last_sum]
+        assert place == [generation % 2**32, position, last_sum]
         assert (body_sum, own_sum) == (_checksum(body), _checksum(data[offset : start - 8]))
         root.frames.append(stored.Frame.FromString(body))
         root.offsets.append(offset)
@@ -96,3 +96,10 @@ def named_segments(store: Path, *kinds: str) -> list[Any]:
     if named:
         named += read_segment(store, named[0]).directory.segments
     return [each for each in named if not kinds or each.WhichOneof("content") in kinds]
+
+
+def flip(path: Path, offset: int) -> None:
+    """Changes one bit of a file."""
+    data = bytearray(path.read_bytes())
+    data[offset] ^= 1
+    path.write_bytes(data)
