@@ -163,25 +163,30 @@ static status add_to_run(const job *self, const relation_head *head, table_run *
     return OK;
 }
 
-/* Whether it holds just the tables that it would if written now. A small one is written anyway, so
- * that it joins its neighbours. */
-static bool is_reusable(const job *self, const segment *tables) {
+typedef enum { TABLES_UNUSED, TABLES_TO_REWRITE, TABLES_REUSABLE } tables_fate;
+
+/* It is reusable if it holds just the tables that it would if written now. A small one is written
+ * anyway, so that it joins its neighbours. */
+static tables_fate fate_of(const job *self, const segment *tables) {
     const StoredSegmentReference *reference = tables->reference;
-    uint64_t count = 0;
+    uint64_t inline_count = 0;
+    uint64_t resting_count = 0;
+    bool is_needed = false;
     for (tree_cursor at =
              tree_seek(self->seen->contents.state.heads, TREE_KEY(reference->tables->first));
-         tree_next(&at);) {
+         tree_next(&at) &&
+         ((const relation_head *)at.value)->entry_id <= reference->tables->last;) {
         const relation_head *head = at.value;
-        if (head->entry_id > reference->tables->last) {
-            break;
-        }
-        if (head->is_inline && !head_is_at_rest(head)) {
-            return false;
-        }
-        count += head->is_inline;
+        inline_count += head->is_inline;
+        resting_count += head_is_at_rest(head);
+        is_needed = is_needed || head_is_at_rest(head) || head_loaded(head) == NULL;
     }
-    return self->order.depth != COMPACT_AS_COPY && count == reference->table_count &&
-           reference->size >= table_segment_bytes(self) / 4;
+    bool is_unchanged = inline_count == resting_count && resting_count == reference->table_count;
+    if (is_unchanged && self->order.depth != COMPACT_AS_COPY &&
+        reference->size >= table_segment_bytes(self) / 4) {
+        return TABLES_REUSABLE;
+    }
+    return is_needed ? TABLES_TO_REWRITE : TABLES_UNUSED;
 }
 
 static status fold_tables(const job *self, StoredCheckpoint *directory_out) {
@@ -189,9 +194,10 @@ static status fold_tables(const job *self, StoredCheckpoint *directory_out) {
     segment_list rewritten = {0};
     SCOPED(tree_release) tree reused = {0};
     for (size_t i = 0; i < old.count; i++) {
-        if (is_reusable(self, old.items[i])) {
+        tables_fate fate = fate_of(self, old.items[i]);
+        if (fate == TABLES_REUSABLE) {
             tree_put(&reused, slice_of_text(old.items[i]->reference->name), old.items[i]);
-        } else {
+        } else if (fate == TABLES_TO_REWRITE) {
             ARENA_PUSH(self->memory, rewritten.items, rewritten.count, old.items[i]);
         }
     }
@@ -284,6 +290,7 @@ status compaction_prepare(const root *seen, slice bytes, compaction_order order,
                  log_bytes >= MAX(state_bytes / 2, least_log_bytes) ||
                  state_bytes + key_bytes + log_bytes <= self.root_max / 2 ||
                  has_overdue_requests(current, order.now_ms);
+    folds = folds && order.depth != COMPACT_BY_ROLL;
     if (folds && state_bytes + key_bytes <= self.root_max / 2) {
         TRY(contents_fold(memory, current, order.store, order.now_ms, out));
         if (OBJECT_HEADER_BYTES + out->size <= self.root_max / 2) {

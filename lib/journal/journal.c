@@ -302,7 +302,9 @@ status journal_commit(journal *log, const call *caller, commit_order order, aren
             return result;
         }
         status_release(result);
-        TRY(keep_key_segments(log, caller, &order.key));
+        TRY(status_as(REASON_COMMIT_STATE_UNKNOWN,
+                      status_wrap(keep_key_segments(log, caller, &order.key),
+                                  "cannot tell whether this idempotency key was used")));
     }
 }
 
@@ -322,8 +324,16 @@ status journal_prepare(journal *log, const call *caller, journal_snapshot seen,
                        compaction_depth depth, arena *memory, slice *out) {
     compaction_order order = {journal_segments(log, caller, memory), log->store_appends,
                               clock_wall_ms(), uuid_random(), depth};
-    return as_stale_if_collected(log, caller, seen.version,
-                                 compaction_prepare(seen.version, seen.bytes, order, memory, out));
+    status result =
+        as_stale_if_collected(log, caller, seen.version,
+                              compaction_prepare(seen.version, seen.bytes, order, memory, out));
+    if (result.reason != REASON_STORE_DAMAGED || depth != COMPACT_AS_DUE ||
+        seen.version->contents.segments.count == 0) {
+        return result;
+    }
+    /* One bad segment must not make the root grow for every other table. */
+    log_failure("cannot fold the log", status_wrap(result, "%s", log->url));
+    return journal_prepare(log, caller, seen, COMPACT_BY_ROLL, memory, out);
 }
 
 status journal_offer(journal *log, const call *caller, uint64_t last_frame_checksum,

@@ -34,7 +34,7 @@ dropped_duty dropped_duty_at(const catalog_settings *settings,
     if (purge == NULL) {
         return dropped->wants_purge ? DROPPED_TO_PURGE : DROPPED_TO_FORGET;
     }
-    if (purge->finished) {
+    if (purge->finished || purge->latest_run_ms >= after(purge->first_run_ms, PURGE_EFFORT_MS)) {
         return now_ms >= after(purge->latest_run_ms, PURGE_FENCE_MS) ? DROPPED_TO_FORGET
                                                                      : DROPPED_WAITS;
     }

@@ -7,6 +7,9 @@
  * may only be paused, and would then delete whatever has the name of one of the table's files. */
 #define PURGE_FENCE_MS INT64_C(86400000)
 
+/* A purge that has failed for this long is given up, or its locations would be closed for ever. */
+#define PURGE_EFFORT_MS (7 * PURGE_FENCE_MS)
+
 typedef enum { DROPPED_WAITS, DROPPED_TO_PURGE, DROPPED_TO_FORGET } dropped_duty;
 
 /* Follows the catalog's present setting, so a change holds for earlier drops too. */

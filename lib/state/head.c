@@ -12,11 +12,38 @@ typedef struct {
     uint8_t bytes[];
 } waiting_version;
 
+/* A shared block. */
+typedef struct first_load {
+    const relation *version;
+    tree applied; /* The `waiting` that it includes. */
+} first_load;
+
+static void first_load_destroy(void *block) {
+    shared_release(((first_load *)block)->version);
+    tree_release(&((first_load *)block)->applied);
+}
+
+static relation_head *earliest_of(const relation_head *head) {
+    return (relation_head *)(head->earliest != NULL ? head->earliest : head);
+}
+
+/* NULL unless there is one that this head goes on from. */
+static const first_load *first_load_for(const relation_head *head) {
+    const first_load *first = atomic_load(&earliest_of(head)->first_load);
+    bool leads_here =
+        first != NULL &&
+        (first->applied.count == 0 ||
+         tree_get(head->waiting, TREE_KEY(first->applied.count - 1)) == tree_last(first->applied));
+    return leads_here ? first : NULL;
+}
+
 static void head_destroy(void *block) {
     relation_head *head = block;
     shared_release(head->home);
     tree_release(&head->waiting);
     shared_release(atomic_load(&head->loaded));
+    shared_release(head->earliest);
+    shared_release(atomic_load(&head->first_load));
 }
 
 static relation_head *unloaded_head(const StoredRelationVersion *version, const char *file) {
@@ -56,6 +83,9 @@ status head_advance(const relation_head *previous, const StoredRelationVersion *
                     decoding_time when, const relation_head **out) {
     SCOPED(arena_release) arena scratch = {0};
     const relation *base = previous == NULL ? NULL : head_loaded(previous);
+    if (previous != NULL && base == NULL && first_load_for(previous) != NULL) {
+        TRY(head_read(&scratch, previous, NULL, &base));
+    }
     bool lacks_base =
         version->inline_metadata_case == METADATA_IS(DELTA) && previous != NULL && base == NULL;
     if (!lacks_base && (when == DECODE_NOW || version->inline_metadata_case != METADATA_IS(FULL))) {
@@ -71,6 +101,7 @@ status head_advance(const relation_head *previous, const StoredRelationVersion *
     if (lacks_base) {
         head->home = shared_retain(previous->home);
         head->waiting = tree_copy(previous->waiting);
+        head->earliest = shared_retain(earliest_of(previous));
     }
     add_waiting(head, version);
     *out = head;
@@ -124,12 +155,17 @@ static status replay_packed(slice packed, const relation **current) {
 
 static status assemble(const relation_head *head, const segment_store *store,
                        const relation **current) {
-    if (head->home != NULL) {
+    const first_load *first = first_load_for(head);
+    if (first != NULL) {
+        *current = shared_retain(first->version);
+    } else if (head->home != NULL) {
         slice packed;
         TRY(read_from_home(head, store, &packed));
         TRY(status_wrap(replay_packed(packed, current), "segment %s", head->home->reference->name));
     }
-    for (tree_cursor at = tree_start(head->waiting); tree_next(&at);) {
+    for (tree_cursor at =
+             tree_seek(head->waiting, TREE_KEY(first == NULL ? 0 : first->applied.count));
+         tree_next(&at);) {
         const waiting_version *packed = at.value;
         TRY(replay_packed((slice){packed->bytes, packed->size}, current));
     }
@@ -154,6 +190,12 @@ status head_load(const relation_head *head, const segment_store *store, const re
         SCOPED(arena_release) arena scratch = {0};
         TRY(head_read(&scratch, head, store, out));
         head_share(head, *out);
+        first_load *made = shared_new(sizeof *made, first_load_destroy);
+        *made = (first_load){shared_retain(*out), tree_copy(head->waiting)};
+        const first_load *none = NULL;
+        if (!atomic_compare_exchange_strong(&earliest_of(head)->first_load, &none, made)) {
+            shared_release(made);
+        }
     }
     *out = head_loaded(head);
     return OK;

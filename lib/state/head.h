@@ -8,7 +8,7 @@
 #include "lib/state/relation.h"
 
 /* A shared block. */
-typedef struct {
+typedef struct relation_head {
     uint64_t entry_id;
     const char *metadata_location; /* Different for every version. */
     bool is_inline;
@@ -17,6 +17,11 @@ typedef struct {
     const segment *home; /* Holds the version that `waiting` goes on from, if any does. */
     tree waiting;
     _Atomic(const relation *) loaded;
+
+    /* Heads whose `waiting` have one beginning share the first load of any of them, which is kept
+     * in the earliest. Otherwise a busy table's latest head would never be the one loaded. */
+    const struct relation_head *earliest; /* NULL in that one. */
+    _Atomic(const struct first_load *) first_load;
 } relation_head;
 
 /* When a version that stands on its own is decoded. A delta waits if its base is not loaded. */

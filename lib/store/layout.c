@@ -107,7 +107,8 @@ status layout_check_outside_state(const char *store_url, const char *url) {
     location wanted;
     TRY(layout_resolve(&scratch, url, &wanted));
     const char *reserved[] = {layout_registry(&scratch, store_url),
-                              layout_catalogs(&scratch, store_url)};
+                              layout_catalogs(&scratch, store_url),
+                              layout_scratch(&scratch, store_url)};
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         location state;
         TRY(layout_resolve(&scratch, reserved[i], &state));

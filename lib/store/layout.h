@@ -20,7 +20,7 @@ const char *layout_scratch(arena *memory, const char *store_url);
 /* Where the tables of a catalog that names no warehouse go. */
 const char *layout_warehouse(arena *memory, const char *store_url, uuid catalog);
 
-/* INVALID_ARGUMENT if `url` is, holds or lies within the registry or the catalogs' folder, by any
+/* INVALID_ARGUMENT if `url` is, holds or lies within the registry, `catalogs` or `scratch`, by any
  * spelling or symbolic link. Engines delete what they don't know under a table's location. */
 MUST_USE status layout_check_outside_state(const char *store_url, const char *url);
 

@@ -20,6 +20,7 @@ enum {
     REPEAT_WARNING_MS = 60000,
     SWEEP_PAUSE_MS = 60000,
     DEBRIS_PAUSE_MS = 3600000,
+    SETBACK_PAUSE_MS_MAX = 3600000,
 };
 
 /* Early enough that a catalog process seldom reaches the limit and compacts on its commit path. */
@@ -37,6 +38,14 @@ typedef struct {
     journal_snapshot seen;
 } due_root;
 
+/* A shared block. The segments of a failed attempt stay until the root's generation moves, so
+ * attempts on one generation are ever further apart. */
+typedef struct {
+    uint64_t header_checksum;
+    int64_t pause_ms;
+    int64_t until_ms;
+} setback;
+
 struct compactor {
     rpc_channel *catalog;
     journals *journals;
@@ -50,11 +59,14 @@ struct compactor {
     /* The sweeps' own. */
     int64_t sweep_at_ms;
     int64_t debris_at_ms;
+    uint64_t next_catalog_id; /* Where the last one ran out of time. */
+    uint64_t next_entry_id;
 
     /* The rounds' own. */
     arena round_memory; /* Lasts until the next round has folded what is due. */
     due_root *due;
     size_t due_count;
+    tree setbacks; /* By catalog. */
 };
 
 static followed follow_registry(compactor *self) {
@@ -107,18 +119,36 @@ static status collect(followed target, const call *caller) {
                        "cannot collect old segments");
 }
 
-static status sweep(compactor *self, const state *registry, followed target, const call *caller) {
+static status sweep(compactor *self, const state *registry, followed target, const call *caller,
+                    uint64_t *next_id) {
     SCOPED(arena_release) arena scratch = {0};
     const root *seen = NULL;
     TRY(read_root(target, caller, &scratch, &seen));
-    return retention_sweep(self->catalog, caller, registry, target.name, &seen->contents.state);
+    return retention_sweep(self->catalog, caller, registry, target.name, &seen->contents.state,
+                           next_id);
+}
+
+static const setback *setback_of(const compactor *self, followed target, const root *seen) {
+    const setback *last = tree_get(self->setbacks, slice_of_text(target.uuid));
+    return last != NULL && last->header_checksum == seen->header_checksum ? last : NULL;
+}
+
+static void note_setback(compactor *self, due_root due) {
+    const setback *last = setback_of(self, due.target, due.seen.version);
+    int64_t pause_ms =
+        last == NULL ? ROUND_PAUSE_MS : MIN(2 * last->pause_ms, SETBACK_PAUSE_MS_MAX);
+    SCOPED(shared_release) setback *next = shared_new(sizeof *next, NULL);
+    *next = (setback){due.seen.version->header_checksum, pause_ms, clock_steady_ms() + pause_ms};
+    tree_put(&self->setbacks, slice_of_text(due.target.uuid), next);
 }
 
 static status tend(compactor *self, followed target, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
     const root *seen = NULL;
     TRY(read_root(target, caller, &scratch, &seen));
-    if (compaction_is_due(seen, self->store_appends, FULLNESS_TO_COMPACT, clock_wall_ms())) {
+    const setback *last = setback_of(self, target, seen);
+    if ((last == NULL || clock_steady_ms() >= last->until_ms) &&
+        compaction_is_due(seen, self->store_appends, FULLNESS_TO_COMPACT, clock_wall_ms())) {
         due_root due = {target, journal_take_snapshot(target.log, &self->round_memory)};
         ARENA_PUSH(&self->round_memory, self->due, self->due_count, due);
     }
@@ -140,9 +170,11 @@ static void warn(compactor *self, const char *name, status result) {
 static void fold_due_roots(compactor *self, const call *caller) {
     for (size_t i = 0; i < self->due_count; i++) {
         due_root due = self->due[i];
-        warn(
-            self, due.target.name,
-            status_wrap(compact(self, due, COMPACT_AS_DUE, caller), "cannot install a checkpoint"));
+        status result = compact(self, due, COMPACT_AS_DUE, caller);
+        if (failed(result)) {
+            note_setback(self, due);
+        }
+        warn(self, due.target.name, status_wrap(result, "cannot install a checkpoint"));
     }
     arena_release(&self->round_memory);
     self->due = NULL;
@@ -181,11 +213,20 @@ static void run_sweep(void *context, const call *caller) {
          registry_next_catalog(registry, &at, &each);) {
         followed target = follow_catalog(self, &each, &scratch);
         warn(self, target.name, collect(target, caller));
-        warn(self, target.name, sweep(self, registry, target, caller));
     }
     if (clock_steady_ms() >= self->debris_at_ms) {
         warn(self, "the store", debris_clear(self->leftovers, caller));
         self->debris_at_ms = clock_steady_ms() + DEBRIS_PAUSE_MS;
+    }
+    for (tree_cursor at = tree_seek(registry->entries.by_id, TREE_KEY(self->next_catalog_id));
+         !call_is_over(caller) && registry_next_catalog(registry, &at, &each);) {
+        followed target = follow_catalog(self, &each, &scratch);
+        self->next_entry_id = each.entry->id == self->next_catalog_id ? self->next_entry_id : 0;
+        self->next_catalog_id = each.entry->id;
+        warn(self, target.name, sweep(self, registry, target, caller, &self->next_entry_id));
+    }
+    if (!call_is_over(caller)) {
+        self->next_catalog_id = 0;
     }
     self->sweep_at_ms = clock_steady_ms() + SWEEP_PAUSE_MS;
 }
@@ -209,6 +250,7 @@ void compactor_free(compactor *self) {
     ticker_free(self->sweeps);
     ticker_free(self->rounds);
     arena_release(&self->round_memory);
+    tree_release(&self->setbacks);
     backlog_free(self->files);
     debris_free(self->leftovers);
     journals_free(self->journals);
@@ -262,7 +304,7 @@ status compactor_compact(compactor *self, const call *caller, const char *catalo
     followed target = follow_catalog(self, &found, memory);
     const root *seen = NULL;
     /* One table's fault is reported, and does not keep the log from being folded. */
-    SCOPED(status_release) status swept = sweep(self, registry, target, caller);
+    SCOPED(status_release) status swept = sweep(self, registry, target, caller, &(uint64_t){0});
     TRY(read_root(target, caller, memory, &seen));
     due_root due = {target, journal_take_snapshot(target.log, memory)};
     /* Only a root with nothing but a checkpoint of its own may have nothing to gain. */

@@ -49,7 +49,14 @@ status debris_clear(debris *self, const call *caller) {
     const char *staged[] = {tests, layout_catalogs(&scratch, self->store_url)};
     text_list names;
     TRY(store_list(&access, tests, SIZE_MAX, &scratch, &names));
-    TRY(clear_folder(self, &access, earlier, tests, names));
+    /* The folder may have been someone's before the store was put there. */
+    text_list ours = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        if (uuid_parse(names.items[i], &(uuid){0})) {
+            ARENA_PUSH(&scratch, ours.items, ours.count, names.items[i]);
+        }
+    }
+    TRY(clear_folder(self, &access, earlier, tests, ours));
     for (size_t i = 0; i < COUNT_OF(staged); i++) {
         TRY(store_list_staging(staged[i], &scratch, &names));
         TRY(clear_folder(self, &access, earlier, staged[i], names));

@@ -48,10 +48,11 @@ static status tend(rpc_channel *catalog, const call *caller, const state *regist
 }
 
 status retention_sweep(rpc_channel *catalog, const call *caller, const state *registry,
-                       const char *name, const state *current) {
+                       const char *name, const state *current, uint64_t *next_id) {
     status last_failure = OK;
-    for (tree_cursor at = tree_start(current->entries.by_id);
+    for (tree_cursor at = tree_seek(current->entries.by_id, TREE_KEY(*next_id));
          tree_next(&at) && !call_is_over(caller);) {
+        *next_id = ((const StoredEntry *)at.value)->id + 1;
         SCOPED(status_release)
         status result = tend(catalog, caller, registry, name, current, at.value);
         if (failed(result) && result.reason != REASON_TABLE_NOT_FOUND) {

@@ -107,6 +107,21 @@ def test_a_table_is_read_only_when_it_is_needed(growler, large, store):
     assert client.properties("db.t0")["waits"] == "unapplied"
 
 
+def test_a_lost_table_segment_does_not_make_the_root_grow(growler, large, store):
+    change(large, "t0", needs="a fold")
+    growler.stop()
+    lost = named_segments(store, "tables")[0].name
+    (segments_folder(store) / lost).unlink()
+    client = Client(growler.start())
+
+    def log_bytes_after_a_commit():
+        change(client, NAMES[-1], filler=uuid7() * 20)
+        return sum(each.size for each in read_root(store).checkpoint.segments if each.log.last)
+
+    wait_for(lambda: log_bytes_after_a_commit() > 16 * LIMIT, "the log to pass the size for a fold")
+    assert "cannot fold the log" in growler.log and lost in growler.log
+
+
 def test_a_missing_directory_segment_is_named(growler, large, store):
     growler.stop()
     [directory] = named_segments(store, "directory")
@@ -150,7 +165,7 @@ def test_a_new_key_needs_no_segment_and_expired_segments_go_whole(growler, large
         (segments_folder(store) / each.name).unlink()
     client = Client(growler.start())
     change(client, "t0", new="key")
-    with refused("STORE_DAMAGED", "missing segment"):
+    with refused("COMMIT_STATE_UNKNOWN", "whether this idempotency key was used.*missing segment"):
         client.commit(mark, request_id=old_key)
     client.configure({"committed.retention.ms": 0})
     wait_for(lambda: growler.compact().key_segment_bytes == 0, "the keys to expire")

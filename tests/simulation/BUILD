@@ -7,6 +7,7 @@ REPLACED = [
     "clock_wall_ms",
     "condition_wait_until",
     "folder_backend",
+    "log_failure",
     "log_warning",
     "pthread_cond_broadcast",
     "pthread_cond_signal",

@@ -64,8 +64,8 @@ BUGS = {
     ),
     "changed_table_segment_reused": (
         "compaction.c",
-        "if (head->is_inline && !head_is_at_rest(head)) {",
-        "if (false) {",
+        "resting_count += head_is_at_rest(head);",
+        "resting_count += head->home != NULL;",
         "wrong state|false damage",
     ),
     "unfinished_segments_collected": (

@@ -107,6 +107,10 @@ REPLACEMENT(status, rpc_call_typed, UNUSED rpc_channel *channel, UNUSED const ca
     return result;
 }
 
+REPLACEMENT(void, log_failure, const char *while_doing, status result) {
+    EXPECT(!failed(result), "false damage: %s: %s", while_doing, result.message);
+}
+
 PRINTF_LIKE(1) void simulated_log_warning(const char *format, ...) __asm__("__wrap_log_warning");
 void simulated_log_warning(const char *format, ...) {
     char line[400];

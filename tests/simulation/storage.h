@@ -13,7 +13,7 @@ typedef struct {
 } storage_weather;
 
 /* It may change at any time. */
-void storage_set(storage_weather weather);
+void storage_set(storage_weather next);
 
 /* These take no time, and never fail. */
 void storage_put(const char *url, slice bytes);

@@ -154,7 +154,9 @@ static status try_transfer(journal *log, const call *caller, attempt *sent, requ
 static void expect_no_damage(status result) {
     canonical_code code = reason_code(result.reason);
     EXPECT(code == CODE_OK || code == CODE_UNAVAILABLE || code == CODE_DEADLINE_EXCEEDED ||
-               code == CODE_UNKNOWN || result.reason == REASON_REQUIREMENT_FAILED,
+               (code == CODE_UNKNOWN && strstr(result.message, "missing") == NULL &&
+                strstr(result.message, "damaged") == NULL) ||
+               result.reason == REASON_REQUIREMENT_FAILED,
            "false damage: %s", result.message);
 }
 

@@ -65,6 +65,11 @@ status step_undrop_table(const step_run *run) {
     TRY(find_own_dropped_table(run->catalog, run->current, in->id, &old));
     TRY(check_restorable(run->current, old));
     TRY(find_free_place(run->current, KIND(TABLE), in->table, &namespace));
+    /* An earlier step may be the one that drops it, at another version in each run. */
+    const char *file = run->step->plan == NULL ? NULL : run->step->plan->relation.metadata_location;
+    if (file != NULL && !text_equal(file, old->dropped_table->metadata_location)) {
+        run->step->plan = NULL;
+    }
     TRY(step_plan(run, NULL, plan_undrop));
 
     StoredEntry *entry = entry_revise(run->memory, step_author(run), old);

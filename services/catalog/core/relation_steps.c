@@ -65,6 +65,10 @@ status step_put_relation(const step_run *run, relation_kind kind, const ApiIdent
         SCOPED(status_release) status still = check_new_place(run, entry, earlier->locations);
         run->step->plan = failed(still) ? run->step->plan : NULL;
     }
+    if (earlier != NULL && earlier->dropped_id != 0 &&
+        directory_get(&run->current->entries, earlier->dropped_id) == NULL) {
+        run->step->plan = NULL;
+    }
     TRY(step_plan(run, entry, make));
     const plan *planned = run->step->plan;
     if (planned->version != NULL) {
@@ -115,6 +119,10 @@ status plan_may_read(const step_run *run, const StoredEntry *entry, const char *
     return readable;
 }
 
+static bool is_dropped_table(UNUSED void *context, const StoredEntry *entry) {
+    return entry->kind_case == STORED_ENTRY__KIND_DROPPED_TABLE;
+}
+
 status plan_registered_file(const step_run *run, relation_kind kind, const StoredEntry *entry,
                             const ApiRegister *in, plan *out) {
     TRY(check_metadata_folder(run->catalog->request.core, in->metadata_location));
@@ -124,6 +132,11 @@ status plan_registered_file(const step_run *run, relation_kind kind, const Store
     TRY(read_metadata_file(&run->access, step_lasting_memory(run), kind, in->metadata_location,
                            &out->relation));
     out->file_exists = true;
+    location file;
+    TRY(location_parse(run->memory, in->metadata_location, &file));
+    const StoredEntry *dropped =
+        occupancy_search(run->current->entries.by_location, file, is_dropped_table, NULL);
+    out->dropped_id = dropped == NULL ? 0 : dropped->id;
     return plan_locations(run, entry, out);
 }
 

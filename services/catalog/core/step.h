@@ -15,6 +15,8 @@ typedef struct {
     const char *base_file; /* "" if there was no such table or view. */
     catalog_settings settings;
 
+    uint64_t dropped_id; /* A dropped table whose files it has read, and a purge may delete. */
+
     status failure;
     loaded_relation relation;
     text_list locations;

@@ -9,7 +9,9 @@ TEST(what_a_crash_left_goes_at_the_second_sighting_and_nothing_else_does) {
         const char *path;
         bool goes;
     } files[] = {
-        {"scratch/probe", true},
+        {"scratch/0a1b2c3d-0000-4000-8000-000000000000", true},
+        {"scratch/notes.txt", false},
+        {"scratch/table/0a1b2c3d-0000-4000-8000-000000000000", false},
         {"catalogs/one/.growler-staging-1", true},
         {"catalogs/one/segments/.growler-staging-2", true},
         {"catalogs/one/.growler-staging", false},

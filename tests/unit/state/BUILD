@@ -7,6 +7,7 @@ cc_test(
     ]),
     deps = [
         "//lib/state",
+        "//tests/unit/iceberg/lists:fixture",
         "//tests/unit:harness",
     ],
 )

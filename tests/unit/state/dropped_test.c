@@ -49,3 +49,12 @@ TEST(a_run_that_never_finished_keeps_the_entry_for_a_day) {
     CHECK_INT(dropped_duty_at(&second, dropped, EXPIRY_MS + PURGE_FENCE_MS - 1), DROPPED_WAITS);
     CHECK_INT(dropped_duty_at(&second, dropped, EXPIRY_MS + PURGE_FENCE_MS), DROPPED_TO_FORGET);
 }
+
+TEST(a_purge_that_fails_for_a_week_is_given_up_and_its_place_opens_a_day_later) {
+    StoredDroppedTableEntry *dropped = dropped_table(memory, true);
+    int64_t last_ms = dropped->purge->latest_run_ms = EXPIRY_MS + PURGE_EFFORT_MS;
+    CHECK_INT(dropped_duty_at(&second, dropped, last_ms + PURGE_FENCE_MS - 1), DROPPED_WAITS);
+    CHECK_INT(dropped_duty_at(&second, dropped, last_ms + PURGE_FENCE_MS), DROPPED_TO_FORGET);
+    dropped->purge->latest_run_ms--;
+    CHECK_INT(dropped_duty_at(&second, dropped, last_ms + PURGE_FENCE_MS), DROPPED_TO_PURGE);
+}
