@@ -23,7 +23,9 @@ enum { BUCKET_BYTES_MAX = 63 };
 
 status oss_parse_region(arena *memory, const char *typed, const char **out) {
     TRY(endpoint_parse_region(memory, typed, out));
-    *out += text_starts_with(*out, "oss-") ? strlen("oss-") : 0;
+    while (text_starts_with(*out, "oss-")) {
+        TRY(endpoint_parse_region(memory, *out + strlen("oss-"), out));
+    }
     return OK;
 }
 
