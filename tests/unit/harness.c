@@ -8,6 +8,7 @@
 
 static CU_pSuite suite;
 static arena test_memory;
+static char note[256];
 
 void harness_register(const char *name, void (*run)(void)) {
     if (suite == NULL) {
@@ -18,8 +19,16 @@ void harness_register(const char *name, void (*run)(void)) {
 }
 
 void harness_run(void (*test)(arena *)) {
+    note[0] = '\0';
     test(&test_memory);
     arena_release(&test_memory);
+}
+
+void harness_note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
 }
 
 void harness_pass(void) {
@@ -30,7 +39,8 @@ void harness_fail(const char *file, int line, const char *format, ...) {
     char message[8 * KIB];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    int used = note[0] == '\0' ? 0 : snprintf(message, sizeof message, "%s: ", note);
+    (void)vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
     va_end(arguments);
     CU_assertImplementation(CU_FALSE, (unsigned)line, message, file, "", CU_TRUE);
     abort(); /* CUnit has jumped out of the test. */

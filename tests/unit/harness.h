@@ -35,6 +35,9 @@
 /* A new empty folder, which Bazel removes. */
 const char *harness_folder(arena *memory);
 
+/* Says which of its cases a test has reached, for the message if it fails. */
+PRINTF_LIKE(1) void harness_note(const char *format, ...);
+
 void harness_register(const char *name, void (*run)(void));
 void harness_run(void (*test)(arena *));
 void harness_pass(void);
