@@ -55,7 +55,11 @@ static status make_directory(arena *memory, const char *path) {
     TRY(make_directory(memory, parent_path));
     SYSTEM(mkdir(path, 0777) == 0 || errno == EEXIST, "making its folder");
     SCOPED(close) int parent = open_directory(parent_path);
-    SYSTEM(parent >= 0 && fsync(parent) == 0, "syncing its folder");
+    if (parent < 0 || fsync(parent) != 0) {
+        status cause = system_failure("syncing its folder");
+        rmdir(path); /* Or the next attempt would find it, and take it to be durable. */
+        return cause;
+    }
     return OK;
 }
 
@@ -70,15 +74,27 @@ static status read_range(int file, uint8_t *bytes, size_t size, uint64_t offset)
     return OK;
 }
 
-static status write_durably(int file, slice bytes, uint64_t offset) {
+static status write_range(int file, slice bytes, uint64_t offset) {
     for (size_t done = 0; done < bytes.size;) {
         ssize_t count = TEMP_FAILURE_RETRY(
             pwrite(file, bytes.data + done, bytes.size - done, (off_t)(offset + done)));
         SYSTEM(count >= 0, "writing");
         done += (size_t)count;
     }
-    SYSTEM(fdatasync(file) == 0, "syncing");
     return OK;
+}
+
+/* After a failed sync, Linux keeps showing bytes that the disk lacks, and later syncs succeed
+ * without writing them. Out of the cache, they can't be served as if they were durable. */
+static status sync_failure(int file) {
+    status cause = system_failure("syncing");
+    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+    return cause;
+}
+
+static status write_durably(int file, slice bytes, uint64_t offset) {
+    TRY(write_range(file, bytes, offset));
+    return fdatasync(file) == 0 ? OK : sync_failure(file);
 }
 
 typedef struct {
@@ -140,7 +156,8 @@ static status folder_read(UNUSED const store_access *access, location place, rea
     REQUIRE(request.bytes_max == 0 || size <= request.bytes_max, LIMIT_EXCEEDED,
             "it is larger than the limit of %zu bytes", request.bytes_max);
     /* Its writer may have died between writing and syncing. */
-    SYSTEM(synced(file) && synced(directory), "syncing");
+    TRY(synced(file) ? OK : sync_failure(file));
+    SYSTEM(synced(directory), "syncing its folder");
     uint8_t *bytes = ARENA_ARRAY(memory, uint8_t, size + 1);
     TRY(read_range(file, bytes, size, request.offset));
     *out = (read_result){READ_FOUND, facts.version, {bytes, size}};
@@ -192,8 +209,10 @@ static status append_to_file(int file, write_request request, write_result *resu
     result->outcome = WRITE_UNKNOWN;
     status written = write_durably(file, request.bytes, request.offset);
     if (failed(written)) {
-        /* After a failed sync the cache can show bytes that the disk lacks: take them back. */
-        if (ftruncate(file, (off_t)request.offset) == 0 && fsync(file) == 0) {
+        if (ftruncate(file, (off_t)request.offset) != 0) {
+            /* What can't be taken back is written again, for the next reader to sync. */
+            status_release(write_range(file, request.bytes, request.offset));
+        } else if (fsync(file) == 0) {
             result->outcome = WRITE_FAILED;
         }
         return written;
