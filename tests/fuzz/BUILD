@@ -3,10 +3,7 @@ package(default_testonly = True)
 
 cc_library(
     name = "fuzz",
-    srcs = [
-        "fuzz.c",
-        "mutator.c",
-    ],
+    srcs = ["fuzz.c"] + glob(["mutator*"]),
     hdrs = ["fuzz.h"],
     tags = ["manual"],
     deps = [
@@ -26,6 +23,17 @@ cc_library(
         ":fuzz",
         "//lib/iceberg:view",
         "//tests/unit/iceberg/table:rig",
+    ],
+)
+
+cc_library(
+    name = "catalog",
+    srcs = glob(["catalog*.c"]),
+    hdrs = ["catalog.h"],
+    tags = ["manual"],
+    deps = [
+        ":objects",
+        "//lib/journal:protocol",
     ],
 )
 
@@ -55,6 +63,8 @@ cc_library(
         "//protos/growler/v1:maintenance",
         "//services/catalog/gravitino_rest",
     ],
+    "root": [":catalog"],
+    "segments": [":catalog"],
     "tokens": [
         "//lib/auth",
         "//lib/vending:settings",

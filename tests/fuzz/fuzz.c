@@ -48,6 +48,13 @@ void fuzz_seed_for(char letter, slice rest) {
     fuzz_seed(buffer_slice(&input));
 }
 
+void fuzz_seed_of_sample(char letter, size_t index, slice rest) {
+    SCOPED(buffer_release) buffer input = {0};
+    buffer_append_byte(&input, (uint8_t)index);
+    buffer_append(&input, rest);
+    fuzz_seed_for(letter, buffer_slice(&input));
+}
+
 void fuzz_dispatch(arena *memory, slice input, const fuzz_parser *parsers, size_t count) {
     for (size_t i = 0; i < count && input.size > 0; i++) {
         if (input.data[0] == (uint8_t)parsers[i].letter) {

@@ -24,6 +24,8 @@ typedef struct {
 
 void fuzz_dispatch(arena *memory, slice input, const fuzz_parser *parsers, size_t count);
 void fuzz_seed_for(char letter, slice rest);
+/* For a parser whose first byte chooses a sample to start from. */
+void fuzz_seed_of_sample(char letter, size_t index, slice rest);
 
 /* The input's lines, at least `count` of them, then NULL. Bytes that are not UTF-8 are replaced. */
 const char **fuzz_lines(arena *memory, slice input, size_t count);

@@ -47,10 +47,7 @@ void fuzz_make_seeds(arena *memory) {
         StoredFullMetadata *stored = table_metadata_store(memory, commit->table, CODEC_STRUCTURAL);
         fuzz_seed_for('f', i == 1 ? metadata_file_gzip(memory, file) : file);
         fuzz_seed_for('s', proto_pack(memory, &stored->base));
-        SCOPED(buffer_release) buffer delta = {0};
-        buffer_append_byte(&delta, (uint8_t)i);
-        proto_append(&delta, &commit->plan.delta->base);
-        fuzz_seed_for('d', buffer_slice(&delta));
+        fuzz_seed_of_sample('d', i, proto_pack(memory, &commit->plan.delta->base));
     }
     StoredFullMetadata *zipped = table_metadata_store(memory, sample_commit(0)->table, CODEC_GZIP);
     fuzz_seed_for('s', proto_pack(memory, &zipped->base));

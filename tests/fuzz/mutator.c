@@ -1,110 +1,24 @@
-/* Nearly every change to the bytes of JSON is a syntax error, which only exercises jansson. So
- * where an input ends in a JSON object, most changes are made to one of its values instead. */
-#include "lib/json/json.h"
-#include "tests/fuzz/fuzz.h"
-#include "tests/unit/random.h"
+#include "tests/fuzz/mutator.h"
 
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t size_max);
+/* The bytes at an input's start that choose a parser and a sample. */
+enum { PREFIX_BYTES_MAX = 2 };
+
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t size_max, unsigned seed);
-
-enum { PREFIX_BYTES_MAX = 4, TEXT_BYTES_MAX = 256 };
-
-typedef struct {
-    json_t *parent;
-    const char *key; /* NULL in an array. */
-    size_t index;
-    json_t *value;
-} node;
-
-typedef struct {
-    arena *memory;
-    random_source random;
-    node *nodes;
-    size_t count;
-} document;
-
-/* Breadth first, with the list as its queue. The first node is the whole. */
-static void list_nodes(document *self, json_t *whole) {
-    ARENA_PUSH(self->memory, self->nodes, self->count, (node){.value = whole});
-    for (size_t at = 0; at < self->count; at++) {
-        json_t *parent = self->nodes[at].value;
-        for (size_t i = 0; i < json_array_size(parent); i++) {
-            ARENA_PUSH(self->memory, self->nodes, self->count,
-                       (node){parent, NULL, i, json_array_get(parent, i)});
-        }
-        const char *key = NULL;
-        json_t *value = NULL;
-        json_object_foreach(parent, key, value) {
-            ARENA_PUSH(self->memory, self->nodes, self->count, (node){parent, key, 0, value});
-        }
-    }
-}
-
-static node any_node(document *self) {
-    return self->nodes[1 + random_below(&self->random, self->count - 1)];
-}
-
-static const char *mutated_text(document *self, const char *text) {
-    char *copy = ARENA_ARRAY(self->memory, char, TEXT_BYTES_MAX + 1);
-    size_t size = strnlen(text, TEXT_BYTES_MAX);
-    memcpy(copy, text, size);
-    copy[LLVMFuzzerMutate((uint8_t *)copy, size, TEXT_BYTES_MAX)] = '\0';
-    text_repair_utf8(copy);
-    return copy;
-}
-
-static json_t *mutated_value(document *self, const json_t *value) {
-    if (json_is_string(value)) {
-        return json_string(mutated_text(self, json_string_value(value)));
-    }
-    if (json_is_boolean(value)) {
-        return json_boolean(json_is_false(value));
-    }
-    return json_is_integer(value) ? json_integer(random_edgy(&self->random)) : json_null();
-}
-
-static void mutate(document *self) {
-    node at = any_node(self);
-    node other = any_node(self);
-    json_t *next = NULL;
-    switch (random_below(&self->random, 8)) {
-    case 0:
-        (void)(at.key != NULL ? json_object_del(at.parent, at.key)
-                              : json_array_remove(at.parent, at.index));
-        return;
-    case 1:
-        (void)(at.key != NULL ? json_object_set_new(at.parent, mutated_text(self, ""),
-                                                    json_deep_copy(other.value))
-                              : json_array_append_new(at.parent, json_deep_copy(at.value)));
-        return;
-    case 2:
-        next = json_deep_copy(other.value);
-        break;
-    default:
-        next = mutated_value(self, at.value);
-    }
-    (void)(at.key != NULL ? json_object_set_new(at.parent, at.key, next)
-                          : json_array_set_new(at.parent, at.index, next));
-}
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t size_max, unsigned seed) {
     SCOPED(arena_release) arena scratch = {0};
-    document self = {.memory = &scratch, .random = {seed}};
-    uint8_t *start = memchr(data, '{', MIN(size, PREFIX_BYTES_MAX));
-    size_t prefix = start == NULL ? 0 : (size_t)(start - data);
-    json_t *whole = NULL;
-    if (start != NULL && random_below(&self.random, 8) > 0) {
-        status_release(json_parse(&scratch, (slice){start, size - prefix}, &whole));
+    SCOPED(buffer_release) buffer out = {0};
+    random_source random = {seed};
+    bool keeps_syntax = random_below(&random, 8) > 0;
+    for (size_t prefix = 1; keeps_syntax && prefix <= PREFIX_BYTES_MAX && prefix < size; prefix++) {
+        slice rest = {data + prefix, size - prefix};
+        if ((mutate_json(&scratch, &random, rest, &out) ||
+             mutate_protobuf(&scratch, &random, rest, &out)) &&
+            out.size > 0 && prefix + out.size <= size_max) {
+            memcpy(data + prefix, out.data, out.size);
+            return prefix + out.size;
+        }
+        out.size = 0;
     }
-    if (json_object_size(whole) == 0) {
-        return LLVMFuzzerMutate(data, size, size_max);
-    }
-    list_nodes(&self, whole);
-    mutate(&self);
-    slice text = slice_of_text(json_text_of(&scratch, whole));
-    if (prefix + text.size > size_max) {
-        return size;
-    }
-    memcpy(data + prefix, text.data, text.size);
-    return prefix + text.size;
+    return LLVMFuzzerMutate(data, size, size_max);
 }

@@ -161,19 +161,12 @@ void try_grpc_request(arena *memory, slice input) {
     }
 }
 
-static void seed_with(arena *memory, char letter, size_t which, slice rest) {
-    buffer input = {0};
-    buffer_append_byte(&input, (uint8_t)which);
-    buffer_append(&input, rest);
-    fuzz_seed_for(letter, arena_adopt(memory, &input));
-}
-
 /* As JSON, and as the message that it is read into. */
 static void seed_body(arena *memory, size_t which, const char *text) {
     json_t *body = NULL;
-    seed_with(memory, 'r', which, fuzz_quoted(memory, text));
+    fuzz_seed_of_sample('r', which, fuzz_quoted(memory, text));
     CHECK_OK(json_parse(memory, fuzz_quoted(memory, text), &body));
-    seed_with(memory, 'c', which, proto_pack(memory, &read_body(memory, body)->base));
+    fuzz_seed_of_sample('c', which, proto_pack(memory, &read_body(memory, body)->base));
 }
 
 static void seed_grpc_updates(arena *memory) {
@@ -198,16 +191,16 @@ static void seed_grpc_updates(arena *memory) {
     for (size_t first = 0; first < COUNT_OF(updates); first++) {
         change->update_table->updates = updates + first;
         change->update_table->n_updates = MIN(2, COUNT_OF(updates) - first);
-        seed_with(memory, 'c', 0, proto_pack(memory, &change->base));
-        seed_with(memory, 'c', sample_commit_count() - 1, proto_pack(memory, &change->base));
+        fuzz_seed_of_sample('c', 0, proto_pack(memory, &change->base));
+        fuzz_seed_of_sample('c', sample_commit_count() - 1, proto_pack(memory, &change->base));
     }
     ApiCommitRequest *request = PROTO_NEW(memory, ApiCommitRequest);
     PROTO_PUSH(memory, request, changes, change);
     const ProtobufCServiceDescriptor *service = &api_catalog_service__descriptor;
     const ProtobufCMethodDescriptor *method =
         protobuf_c_service_descriptor_get_method_by_name(service, "Commit");
-    seed_with(memory, 'g', 3 * (size_t)(method - service->methods),
-              proto_pack(memory, &request->base));
+    fuzz_seed_of_sample('g', 3 * (size_t)(method - service->methods),
+                        proto_pack(memory, &request->base));
 }
 
 /* clang-format off */

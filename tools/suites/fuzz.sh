@@ -12,7 +12,10 @@ source "$ROOT/tools/setup/sanitizers.sh"
 cd "$ROOT"
 
 # The inputs in a short run: a few seconds of each.
-declare -A RUNS=([avro]=10000 [locations]=30000 [metadata]=2000 [requests]=3000 [tokens]=10000)
+declare -A RUNS=(
+    [avro]=10000 [locations]=30000 [metadata]=2000 [requests]=3000 [root]=3000 [segments]=2000
+    [tokens]=10000
+)
 
 seconds=${1-}
 [[ $seconds =~ ^([1-9][0-9]*)?$ ]] || die "usage: tools/test fuzz [SECONDS [TARGET...]]"
