@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tools/test sanitizers                                  the end-to-end tests with most concurrency
+# tools/test sanitizers                                  some end-to-end tests with concurrency
 # tools/test sanitizers all                              all that can run under a sanitizer
 # tools/test sanitizers address|thread PYTEST_ARGUMENT... those tests, under that one
 #
@@ -12,14 +12,34 @@ source "$(dirname "$(readlink -f "$0")")/../setup/common.sh"
 source "$ROOT/tools/setup/sanitizers.sh"
 cd "$ROOT"
 
-CONCURRENT=(tests/e2e/test_{replicas,transactions,watch,vending}.py)
+CONCURRENT=(
+    test_replicas.py::test_a_rest_reply_names_a_file_that_exists_amid_a_stream_of_grpc_commits
+    test_replicas.py::test_first_starts_that_race_make_one_catalog
+    test_replicas.py::test_a_read_sees_what_another_replica_has_just_acknowledged
+    test_transactions.py::test_two_tables_change_in_one_record_or_not_at_all
+    test_transactions.py::test_write_skew_is_refused_across_replicas
+    test_watch.py::test_commits_on_another_replica_arrive_in_order
+    test_watch.py::test_it_resumes_after_a_restart_and_runs_on_through_a_compaction
+    test_vending.py::test_callers_that_miss_together_make_one_call_and_a_ratio_of_zero_keeps_nothing
+    test_vending.py::test_a_304_is_never_the_answer_once_the_credential_has_changed
+    test_segments.py::test_with_no_compactor_the_catalog_writes_segments_itself
+    test_segments.py::test_a_reader_whose_segment_was_collected_reads_the_root_again
+    test_segments.py::test_a_key_in_a_segment_gives_its_first_outcome
+)
 
 LEFT_OUT=(
-    # These search the processes' memory, of which a sanitizer maps terabytes.
+    # It searches the processes' memory, of which a sanitizer maps terabytes.
     security/test_planted_secrets.py
+    # They bound the processes' memory, which a sanitizer multiplies.
+    limits/test_{overload,sizes,slow_clients}.py
     # The check for leaks needs --no-seccomp.
     security/test_vendor_limits.py::test_each_of_the_vendors_threads_is_under_a_seccomp_filter
+    # Its 300 calls must all arrive within the provider's timeout.
+    test_vending.py::test_a_stalled_provider_holds_up_no_other_and_few_threads
+    # They run tools/growler, and so the optimised build.
+    test_up.py::test_the_script_
 )
+
 PROGRAMS=(//cli:growler //tests/contract:driver)
 
 # under SANITIZER PYTEST_ARGUMENT...
@@ -50,7 +70,7 @@ under() {
 
 sanitizers=(address thread)
 case ${1-} in
-"") tests=("${CONCURRENT[@]}") ;;
+"") tests=("${CONCURRENT[@]/#/tests/e2e/}") ;;
 all) tests=(tests/e2e "${LEFT_OUT[@]/#/--deselect=tests/e2e/}") ;;
 address | thread) sanitizers=("$1") tests=("${@:2}") ;;
 *) die "usage: tools/test sanitizers [all | address PYTEST_ARGUMENT... | thread PYTEST_ARGUMENT...]" ;;
