@@ -138,7 +138,7 @@ status compact_root(arena *memory, const root *opened, slice bytes, shelf *segme
 void use_root(arena *memory, const root *opened, slice bytes, shelf *segments) {
     use_entries(memory, &opened->contents.state);
     compaction_is_due(opened, true, 1, NOW_MS);
-    slice before;
+    slice before = {0};
     if (!accepted_from_storage(spell_state(memory, &opened->contents.state, segments, &before)) ||
         !accepted_from_storage(use_keys(memory, &opened->contents.ledger, segments))) {
         return;
@@ -149,7 +149,7 @@ void use_root(arena *memory, const root *opened, slice bytes, shelf *segments) {
     status compacted = compact_root(memory, opened, bytes, segments, bytes.size % 3, &next, &bytes);
     /* It may refuse what only damage can bring about, since that installs nothing. */
     if (!failed(compacted)) {
-        slice after;
+        slice after = {0};
         CHECK_OK(root_open(bytes, &(root){0}, &segments->store, false, &reread));
         CHECK_OK(spell_state(memory, &reread.contents.state, segments, &after));
         CHECK(slice_equal(after, before));

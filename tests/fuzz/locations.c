@@ -154,17 +154,19 @@ void fuzz_make_seeds(UNUSED arena *memory) {
         "v0b1f3c52-7d0e-4a47-9a43-5c2f6e8d1a90",
         "v -9223372036854775808 ",
         "v2026-01-02T03:04:05.678Z",
-        "ss3://b/t\ncredential-providers\ns3-token,s3-token:x\ns3-role-arn\n"
-        "arn:aws:iam::123456789012:role/r\ns3-region\neu-west-1\nx.s3-role-arn\n"
-        "arn:aws:iam::123456789012:role/x\nx.locations\ns3://b\ncredential-cache-expire-ratio\n0.5",
-        "sabfss://c@a.dfs.core.windows.net/t\ncredential-providers\nadls-token\n"
-        "azure-storage-account-name\na",
-        "sgs://b/t\ncredential-providers\ngcs-token\ncredential-cache-max-size\n9",
-        "soss://b/t\ncredential-providers\noss-token\noss-region\ncn-hangzhou\noss-role-arn\n"
-        "acs:ram::1:role/r",
-        "shdfs://c/t\ncredential-providers\nnone",
     };
     for (size_t i = 0; i < COUNT_OF(seeds); i++) {
         fuzz_seed_text(seeds[i]);
     }
+    fuzz_seed_text("ss3://b/t\ncredential-providers\ns3-token,s3-token:x\ns3-role-arn\n"
+                   "arn:aws:iam::123456789012:role/r\ns3-region\neu-west-1\nx.s3-role-arn\n"
+                   "arn:aws:iam::123456789012:role/x\nx.locations\ns3://"
+                   "b\ncredential-cache-expire-ratio\n0.5");
+    fuzz_seed_text("sabfss://c@a.dfs.core.windows.net/t\ncredential-providers\nadls-token\n"
+                   "azure-storage-account-name\na");
+    fuzz_seed_text("sgs://b/t\ncredential-providers\ngcs-token\ncredential-cache-max-size\n9");
+    fuzz_seed_text(
+        "soss://b/t\ncredential-providers\noss-token\noss-region\ncn-hangzhou\noss-role-arn\n"
+        "acs:ram::1:role/r");
+    fuzz_seed_text("shdfs://c/t\ncredential-providers\nnone");
 }

@@ -16,6 +16,7 @@ static inline uint64_t random_next(random_source *self) {
 }
 
 static inline size_t random_below(random_source *self, size_t bound) {
+    ASSERT(bound > 0);
     return random_next(self) % bound;
 }
 

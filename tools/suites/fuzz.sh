@@ -34,8 +34,8 @@ trap 'rm -rf "$scratch"' EXIT
 grep -rhoE --include='*.c' '"[-_.:/=a-zA-Z0-9]{2,40}"' lib | LC_ALL=C sort -u >"$scratch/words"
 
 fuzz() {
-    local target=$1 seeds=$scratch/$1 kept=$CACHE/fuzz/$1 extent inputs
-    mkdir -p "$seeds" "$kept/inputs"
+    local target=$1 seeds=$scratch/$1 lasting=$CACHE/fuzz/$1 extent inputs
+    mkdir -p "$seeds" "$lasting/inputs"
     "$programs/$target" --seeds "$seeds" || return
     if [[ $target == avro ]]; then
         cp tests/unit/iceberg/manifest/fixtures/* "$seeds"
@@ -48,10 +48,10 @@ fuzz() {
     inputs=$(find "$seeds" -type f | LC_ALL=C sort | paste -sd,)
     extent=(-seed=1 "-runs=${RUNS[$target]}" -use_cmp=0 -use_memmem=0)
     if [[ -n $seconds ]]; then
-        extent=("-max_total_time=$seconds" "$kept/inputs")
+        extent=("-max_total_time=$seconds" "$lasting/inputs")
     fi
     if ! "$programs/$target" "${extent[@]}" "-seed_inputs=$inputs" "-dict=$scratch/words" \
-        -max_len=8192 -timeout=120 "-artifact_prefix=$kept/" 2>"$seeds.log"; then
+        -max_len=8192 -timeout=120 "-artifact_prefix=$lasting/" 2>"$seeds.log"; then
         grep -av '^#[0-9]' "$seeds.log" >&2
         return 1
     fi
