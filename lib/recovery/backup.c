@@ -1,7 +1,7 @@
 /* The registry that is kept was read after every root. So it names no catalog that is missing, and
  * has given out every id that a root refers to. */
 #include "lib/base/parallel.h"
-#include "lib/recovery/capture.h"
+#include "lib/recovery/inventory.h"
 #include "lib/recovery/labels.h"
 #include "lib/store/layout.h"
 
@@ -34,7 +34,7 @@ static status copy_root(const char *label, transfer job, FILE *report) {
 }
 
 static status copy_new_catalogs(const capture *registry, site destination, tree *copied,
-                                FILE *report) {
+                                buffer *inventory, FILE *report) {
     const state *names = capture_state(registry);
     registered_catalog each;
     for (tree_cursor at = tree_start(names->entries.by_id);
@@ -47,6 +47,7 @@ static status copy_new_catalogs(const capture *registry, site destination, tree 
             TRY(copy_root(
                 label, (transfer){original, capture_of_catalog(&scratch, destination, each.uuid)},
                 report));
+            inventory_add(inventory, original);
             tree_put(copied, SLICE_OF(each.uuid), each.entry);
         }
     }
@@ -56,12 +57,15 @@ static status copy_new_catalogs(const capture *registry, site destination, tree 
 static status copy_all(site store, site destination, FILE *report) {
     SCOPED(arena_release) arena scratch = {0};
     SCOPED(tree_release) tree copied = {0};
+    SCOPED(buffer_release) buffer inventory = {0};
     capture *registry = capture_of_registry(&scratch, store);
     for (int pass = 0; pass < PASSES_MAX; pass++) {
         size_t count = copied.count;
         TRY(capture_read_sound(registry));
-        TRY(copy_new_catalogs(registry, destination, &copied, report));
+        TRY(copy_new_catalogs(registry, destination, &copied, &inventory, report));
         if (copied.count == count) {
+            inventory_add(&inventory, registry);
+            TRY(inventory_write(destination, buffer_slice(&inventory)));
             return copy_root(REGISTRY_LABEL,
                              (transfer){registry, capture_of_registry(&scratch, destination)},
                              report);

@@ -1,5 +1,6 @@
 /* Every root is weighed before any is written, so a refusal leaves the store as it was. The
  * registry is written last: until then, services refuse a store that had none. */
+#include "lib/recovery/inventory.h"
 #include "lib/recovery/labels.h"
 #include "lib/recovery/losses.h"
 #include "lib/recovery/naming.h"
@@ -46,10 +47,18 @@ static status check_same_store(const capture *present, const capture *saved) {
 
 static status weigh(restoration *self, const char *label, const capture *saved, capture *present) {
     SCOPED(arena_release) arena scratch = {0};
+    TRY(inventory_check(saved));
     TRY(capture_read(present));
     REQUIRE(MAX(saved->header.least_writer_version, present->opened.header.least_writer_version) <=
                 FORMAT_VERSION,
             UNSUPPORTED_FORMAT, "it needs a writer of a later format: upgrade Growler");
+    /* What can't be read may hold commits, and may yet be mended. */
+    if (present->faults.count > 0 && present->opened.size < present->stored.bytes.size) {
+        fprintf(self->report,
+                "Any commit in the part of %s that cannot be read is lost by a restore:\n", label);
+        print_lines(self, present->faults);
+        self->loss_count += !self->options.may_lose_commits;
+    }
     if (!self->options.may_lose_commits &&
         losses_between(&scratch, &present->opened, saved).count > 0) {
         fprintf(self->report,
@@ -138,6 +147,7 @@ status recovery_restore(site backup, site store, restore_options options, FILE *
             "the backup and the store are both %s", store.url);
     TRY(status_wrap(capture_read_sound(self.saved_registry), "%s is not a whole backup",
                     backup.url));
+    TRY(inventory_check_absent(store));
     TRY(capture_read(self.present_registry));
     TRY(check_same_store(self.present_registry, self.saved_registry));
     TRY(choose_catalogs(&self, &scratch));

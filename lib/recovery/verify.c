@@ -1,4 +1,5 @@
 #include "lib/base/parallel.h"
+#include "lib/recovery/inventory.h"
 #include "lib/recovery/labels.h"
 #include "lib/recovery/table_check.h"
 #include "lib/store/layout.h"
@@ -37,7 +38,10 @@ static bool read_and_report(inspection *self, const char *label, capture *taken)
     for (size_t i = 0; i < taken->faults.count; i++) {
         fault(self, label, taken->faults.items[i]);
     }
-    if (taken->faults.count == 0 && taken->opened.size < taken->stored.bytes.size) {
+    size_t faults_before = self->fault_count;
+    fault_if_failed(self, label, taken->faults.count == 0 ? inventory_check(taken) : OK);
+    if (self->fault_count == faults_before && taken->faults.count == 0 &&
+        taken->opened.size < taken->stored.bytes.size) {
         fprintf(self->report,
                 "note   %s: %s: a torn tail at offset %zu, which was never acknowledged\n", label,
                 taken->url, taken->opened.size);
@@ -77,11 +81,13 @@ static void judge_round(inspection *self, const char *label, table_round *round,
         if (!failed(result)) {
             continue;
         }
-        if (is_last || text_equal(each.last_failure, result.message)) {
-            fault(self, label,
-                  arena_printf(memory, "%s: %s",
-                               label_of_entry(memory, entries, directory_get(entries, each.id)),
-                               result.message));
+        const char *name = label_of_entry(memory, entries, directory_get(entries, each.id));
+        if (text_equal(each.last_failure, result.message) ||
+            (is_last && result.reason != REASON_FILE_NOT_FOUND)) {
+            fault(self, label, arena_printf(memory, "%s: %s", name, result.message));
+        } else if (is_last) {
+            fprintf(self->report, "note   %s: %s changes too fast for its files to be checked\n",
+                    label, name);
         } else {
             round->items[left++] = (suspect){each.id, arena_text(memory, result.message), OK};
         }

@@ -135,6 +135,8 @@ def test_a_backup_is_the_stores_own_bytes_and_needs_an_empty_place(segmented, tm
     with root_path(segmented).open("ab") as root:
         root.write(b"torn")
     assert "neither table files nor the sealing key" in recover("backup", segmented, backup)
+    expected["backup-inventory"] = (backup / "backup-inventory").read_bytes()
+    assert expected["backup-inventory"].count(b"\n") == 2
     assert files_under(backup) == expected
     assert "is sound" in recover("verify", backup)
     assert "is not empty" in recover("backup", segmented, backup, exit_code=1)
@@ -217,7 +219,7 @@ def test_a_segment_that_is_collected_meanwhile_is_no_damage(growler, store, aws,
     recover(command, f"s3://{bucket}/lake", *rest, environment=aws.environment)
     reads = [each.path for each in aws.requests if "/segments/" in each.path]
     assert aws.trigger is None and len(reads) == len(set(reads))
-    assert command == "verify" or files_under(tmp_path / "backup") == state_of(store)
+    assert command == "verify" or state_of(tmp_path / "backup") == state_of(store)
 
 
 def test_catalogs_that_come_and_go_during_a_backup(start_growler, growler, store, aws, tmp_path):

@@ -70,7 +70,7 @@ def test_a_deleted_swapped_or_older_root_is_refused_until_it_is_restored(
             with refused("STORE_DAMAGED", f"{path}.*{cause}.*`growler restore`"):
                 use()
         assert (path.exists() and path.read_bytes()) == harmed
-        recover("restore", backup, store)
+        recover("restore", backup, store, *(["--force"] if cause == "belongs to" else []))
         assert balance(client) == 1
     recover("verify", store)
     assert balance(Client(growler.restart())) == 1
@@ -173,9 +173,7 @@ def test_a_store_that_was_deleted_comes_back_under_its_services(growler, client,
     assert balance(Client(growler.restart())) == 7
 
 
-def test_a_damaged_root_needs_force_only_for_commits_that_can_be_read(
-    growler, client, store, backup
-):
+def test_a_damaged_root_needs_force_and_its_fault_is_shown(growler, client, store, backup):
     recover("backup", store, backup)
     for name in "ab":
         client.CreateNamespace(namespace=[name])
@@ -183,8 +181,27 @@ def test_a_damaged_root_needs_force_only_for_commits_that_can_be_read(
     flip(root_path(store), second + 45)
     assert "namespace a is not in the backup" in recover("restore", backup, store, exit_code=1)
     flip(root_path(store), first + 45)
-    recover("restore", backup, store)
+    assert f"frame at offset {first}" in recover("restore", backup, store, exit_code=1)
+    assert f"frame at offset {first}" in recover("restore", backup, store, "--force")
     assert client.namespaces() == []
+
+
+def test_a_backup_is_never_written_over_and_is_refused_if_cut_short(
+    client, store, backup, tmp_path
+):
+    for name in "ab":
+        client.CreateNamespace(namespace=[name])
+    recover("backup", store, backup)
+    client.DropNamespace(namespace=["b"])
+    before = files_under(backup)
+    assert "is a backup" in recover("restore", store, backup, "--force", exit_code=1)
+    assert files_under(backup) == before
+    whole = root_path(backup).read_bytes()
+    for size in (len(whole) - 1, read_root(backup).offsets[-1]):
+        root_path(backup).write_bytes(whole[:size])
+        cause = "cut short: it ends at position 1, and was backed up at 2"
+        assert cause in recover("verify", backup, exit_code=1)
+        assert cause in recover("restore", backup, tmp_path / "new", exit_code=1)
 
 
 def test_one_catalog_or_the_registry_comes_back_alone(growler, client, store, backup):
@@ -194,7 +211,7 @@ def test_one_catalog_or_the_registry_comes_back_alone(growler, client, store, ba
     recover("backup", store, backup)
     client.CreateNamespace(namespace=["later"])
     flip(store / "registry", 20)
-    recover("restore", backup, store, "--registry")
+    recover("restore", backup, store, "--registry", "--force")
     assert client.namespaces() == ["later"]
 
     client.DropCatalog(catalog="other", force=True)
