@@ -308,25 +308,19 @@ status journal_commit(journal *log, const call *caller, commit_order order, aren
     }
 }
 
-static status as_stale_if_collected(journal *log, const call *caller, const root *seen,
-                                    status result) {
-    if (result.reason != REASON_FILE_NOT_FOUND) {
-        return result;
-    }
-    SCOPED(status_release) status cause = result;
-    SCOPED(arena_release) arena scratch = {0};
-    TRY(journal_read(log, caller, 0, &scratch, &(const state *){NULL}));
-    bool has_moved = journal_peek(log, &scratch)->header_checksum != seen->header_checksum;
-    return status_as(has_moved ? REASON_STALE_CHECKPOINT : REASON_STORE_DAMAGED, TAKE(cause));
-}
-
 status journal_prepare(journal *log, const call *caller, journal_snapshot seen,
                        compaction_depth depth, arena *memory, slice *out) {
     compaction_order order = {journal_segments(log, caller, memory), log->store_appends,
                               clock_wall_ms(), uuid_random(), depth};
-    status result =
-        as_stale_if_collected(log, caller, seen.version,
-                              compaction_prepare(seen.version, seen.bytes, order, memory, out));
+    segment_list all = {0};
+    for (tree_cursor at = tree_start(seen.version->contents.segments); tree_next(&at);) {
+        ARENA_PUSH(memory, all.items, all.count, at.value);
+    }
+    status result = explain_missing(
+        log, caller, all, compaction_prepare(seen.version, seen.bytes, order, memory, out));
+    if (result.reason == REASON_CONTENDED) {
+        return status_as(REASON_STALE_CHECKPOINT, result);
+    }
     if (result.reason != REASON_STORE_DAMAGED || depth != COMPACT_AS_DUE ||
         seen.version->contents.segments.count == 0) {
         return result;

@@ -20,7 +20,8 @@ def faults(output):
 
 
 def state_of(store):
-    return {name: data for name, data in files_under(store).items() if "warehouse" not in name}
+    state = ("registry", "catalogs/")
+    return {name: data for name, data in files_under(store).items() if name.startswith(state)}
 
 
 @pytest.fixture

@@ -37,6 +37,17 @@ def names_of(references):
     return {each.name for each in references}
 
 
+def await_collection(growler, store):
+    """A compaction that lost may write its segments after the winner's were collected."""
+
+    def holds_only_what_is_named():
+        growler.compact()
+        stored = {path.name for path in segments_folder(store).iterdir()}
+        return stored == names_of(named_segments(store))
+
+    wait_for(holds_only_what_is_named, "old segments to be collected")
+
+
 @pytest.fixture
 def large(growler, client):
     """A client of a catalog whose tables are in several segments."""
@@ -83,9 +94,7 @@ def test_a_fold_rewrites_only_the_tables_that_changed_and_the_rest_is_collected(
     after = named_segments(store, "tables")
     assert before[0].name not in names_of(after)
     assert names_of(before[1:-1]) <= names_of(after) and len(before) > 2
-    assert {path.name for path in segments_folder(store).iterdir()} == names_of(
-        named_segments(store)
-    )
+    await_collection(growler, store)
 
 
 def test_a_table_is_read_only_when_it_is_needed(growler, large, store):
@@ -200,7 +209,7 @@ def test_a_higher_limit_brings_the_catalog_back_into_one_object(growler, large, 
     before = everything(large)
     limit_root(large, 1 << 40)
     wait_for(lambda: growler.compact().segment_count == 0, "the segments to go")
-    assert list(segments_folder(store).iterdir()) == []
+    await_collection(growler, store)
     client = Client(growler.restart())
     assert everything(client) == before
     assert client.commit(mark, request_id="kept").replayed
