@@ -130,6 +130,7 @@ status command_create_admin(arena *memory, int argc, char **argv) {
     SCOPED(rpc_channel_free)
     rpc_channel *channel =
         rpc_channel_new(exposure_reached_at(memory, NULL, ports.grpc), supervisor_token(services));
+    rpc_channel_warn_of_doubt(channel);
     ApiCreateAdministratorRequest in = API_CREATE_ADMINISTRATOR_REQUEST__INIT;
     ApiCreateAdministratorResponse *out = NULL;
     in.principal = operands.items[0];

@@ -137,6 +137,7 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     }
     TRY(exposure_adopt_as_client(tls));
     SCOPED(rpc_channel_free) rpc_channel *channel = rpc_channel_new(self.address, NULL);
+    rpc_channel_warn_of_doubt(channel);
     self.channel = channel;
     TRY(authorize(&self, token_file));
     status result = chosen->run(&self);

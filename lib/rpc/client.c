@@ -26,6 +26,7 @@ struct rpc_channel {
     char *address;
     grpc_metadata token;
     size_t token_count;
+    bool warns_of_doubt;
 };
 
 /* One call, with a queue of its own on which the calling thread waits. */
@@ -103,6 +104,10 @@ void rpc_channel_authorize(rpc_channel *channel, const char *authorization) {
     channel->token.key = grpc_slice_from_static_string("authorization");
     channel->token.value = core_slice(slice_of_text(authorization));
     channel->token_count = 1;
+}
+
+void rpc_channel_warn_of_doubt(rpc_channel *channel) {
+    channel->warns_of_doubt = true;
 }
 
 void rpc_channel_free(rpc_channel *channel) {
@@ -190,7 +195,7 @@ static void run_steps(outgoing *self, size_t first, size_t end) {
 }
 
 /* For a failure that gRPC itself made, or a reason that this release doesn't know. */
-static reason reason_of_code(const outgoing *self) {
+static reason reason_of_code(const outgoing *self, const char *message) {
     switch (self->code) {
     case GRPC_STATUS_CANCELLED:
         return atomic_load(&self->caller->cancelled) ? REASON_CANCELLED
@@ -200,12 +205,20 @@ static reason reason_of_code(const outgoing *self) {
     case GRPC_STATUS_UNAVAILABLE:
         return REASON_SERVICE_UNAVAILABLE;
     case GRPC_STATUS_RESOURCE_EXHAUSTED:
-        return REASON_LIMIT_EXCEEDED;
+        /* Otherwise the peer cut the call off, for want of memory or of patience. */
+        return strstr(message, "message larger than max") != NULL ? REASON_LIMIT_EXCEEDED
+                                                                  : REASON_SERVICE_UNAVAILABLE;
     case GRPC_STATUS_UNIMPLEMENTED:
         return REASON_UNIMPLEMENTED;
     default:
         return REASON_INTERNAL;
     }
+}
+
+/* Only gRPC's words tell. Any that are not known here leave the call in doubt. */
+static bool never_connected(const char *message) {
+    return text_starts_with(message, "failed to connect to all addresses") ||
+           text_starts_with(message, "DNS resolution failed");
 }
 
 static status outcome(const outgoing *self) {
@@ -219,8 +232,13 @@ static status outcome(const outgoing *self) {
     if (why != REASON_NONE) {
         return (status){why, status_message("%s", message)};
     }
-    why = reason_of_code(self);
+    why = reason_of_code(self, message);
     const char *what = why == REASON_SERVICE_UNAVAILABLE ? "cannot reach" : "calling";
+    if (self->channel->warns_of_doubt && why != REASON_LIMIT_EXCEEDED &&
+        why != REASON_UNIMPLEMENTED && !never_connected(message)) {
+        what =
+            "the call broke off, and any change that it asked for may have been applied: calling";
+    }
     return (status){why, status_message("%s %s: %s", what, self->channel->address, message)};
 }
 

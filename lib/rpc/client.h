@@ -12,13 +12,16 @@ typedef struct rpc_channel rpc_channel;
 MUST_USE rpc_channel *rpc_channel_new(const char *address, const char *service_token);
 /* For a user's channel, before its first call: sends this `authorization` header with each. */
 void rpc_channel_authorize(rpc_channel *channel, const char *authorization);
+/* Likewise: the message of a call that broke off will say that it may have been applied. */
+void rpc_channel_warn_of_doubt(rpc_channel *channel);
 /* No call may be in flight. */
 void rpc_channel_free(rpc_channel *channel);
 DEFINE_SCOPED(rpc_channel, rpc_channel_free)
 
 /* `path` is "/growler.v1.VendorService/Sign". A failure has the reason and message that the peer
- * gave. A peer that can't be reached, or that goes away, is SERVICE_UNAVAILABLE. After that,
- * CANCELLED or DEADLINE_EXCEEDED, the peer may still have acted on the request. */
+ * gave. A peer that can't be reached, that goes away or that cuts the call off, is
+ * SERVICE_UNAVAILABLE. After that, CANCELLED or DEADLINE_EXCEEDED, the peer may still have acted on
+ * the request. */
 MUST_USE status rpc_call(rpc_channel *channel, const call *caller, const char *path, slice request,
                          arena *memory, slice *reply);
 

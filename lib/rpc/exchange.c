@@ -8,7 +8,8 @@ enum {
     UNARY_DEADLINE_MS = 30000,
     /* A stream keeps its worker, so streams must leave most of the pool to other calls. */
     STREAMS_MAX = 256,
-    OPEN_REQUEST_BYTES_MAX = 4096,
+    /* A stream may last for ever, so its messages must be too small to claim any budget. */
+    STREAM_REQUEST_BYTES_MAX = 4096,
     TRANSFER_MS_MAX = 60000,
     /* What a message is taken to grow by when it is decoded. */
     DECODED_PER_BYTE = 8,
@@ -205,10 +206,14 @@ static grpc_op receiving_operation(exchange *self) {
 static status take_request(exchange *self, arena *memory, slice *out) {
     bool is_compressed = self->received->data.raw.compression != GRPC_COMPRESS_NONE;
     size_t size = grpc_byte_buffer_length(self->received);
+    size_t limit =
+        self->route->method.stream != NULL ? STREAM_REQUEST_BYTES_MAX : RPC_REQUEST_BYTES_MAX;
+    REQUIRE(size <= limit, LIMIT_EXCEEDED, "the request is larger than the limit of %zu bytes",
+            limit);
     TRY(budget_claim_decoded(&self->decoded, size > SMALL_BYTES_MAX ? size : 0));
     *out = core_take_message(memory, &self->received);
     if (is_compressed) {
-        TRY(inflate_request(memory, *out, &self->decoded, out));
+        TRY(inflate_request(memory, *out, limit, &self->decoded, out));
     }
     return budget_claim_decoded(&self->decoded,
                                 out->size > SMALL_BYTES_MAX ? out->size * DECODED_PER_BYTE : 0);
@@ -235,16 +240,14 @@ static status run_unary(exchange *self) {
     return OK;
 }
 
-/* Health and reflection need no identity, so they have limits of their own. */
+/* Health and reflection need no identity, so their streams are counted apart. */
 static bool is_open_to_all(const exchange *self) {
     return text_starts_with(self->route->method.path, "/grpc.");
 }
 
 static status run_stream(exchange *self) {
-    bool is_open = is_open_to_all(self);
-    REQUIRE(!is_open || self->request.bytes.size <= OPEN_REQUEST_BYTES_MAX, LIMIT_EXCEEDED,
-            "the request is larger than the limit of %d bytes", OPEN_REQUEST_BYTES_MAX);
-    atomic_size_t *streams = is_open ? &self->server->open_streams : &self->server->streams;
+    atomic_size_t *streams =
+        is_open_to_all(self) ? &self->server->open_streams : &self->server->streams;
     status result = atomic_fetch_add(streams, 1) < STREAMS_MAX
                         ? self->route->method.stream(self->route->context, &self->request)
                         : FAIL(OVERLOADED, "the server already has %d streams open", STREAMS_MAX);
@@ -324,8 +327,9 @@ static status admit(exchange *self) {
     }
     self->call.deadline_ms = deadline_of(self);
     LOCK_SCOPE(&self->server->mutex);
-    REQUIRE(!atomic_load(&self->server->draining) || (method->flags & RPC_OUTLASTS_DRAIN),
-            SERVICE_UNAVAILABLE, "the server is stopping");
+    bool is_refused = method->flags & RPC_OUTLASTS_DRAIN ? self->server->cancelled_all
+                                                         : atomic_load(&self->server->draining);
+    REQUIRE(!is_refused, SERVICE_UNAVAILABLE, "the server is stopping");
     self->admitted = true;
     self->server->admitted++;
     return OK;
@@ -379,6 +383,7 @@ void exchange_accept(rpc_server *server) {
 
 void exchange_cancel(rpc_server *server, bool streams_only) {
     LOCK_SCOPE(&server->mutex);
+    server->cancelled_all = server->cancelled_all || !streams_only;
     for (exchange *each = LIST_FIRST(&server->exchanges); each != NULL;
          each = LIST_NEXT(each, link)) {
         if (each->admitted &&

@@ -7,13 +7,13 @@
 enum { GZIP_OR_ZLIB_WINDOW_BITS = MAX_WBITS + 32 };
 #define STEP_BYTES (64 * KIB)
 
-status inflate_request(arena *memory, slice compressed, share *claim, slice *out) {
+status inflate_request(arena *memory, slice compressed, size_t limit, share *claim, slice *out) {
     SCOPED(buffer_release) buffer inflated = {0};
     z_stream stream = {.next_in = compressed.data, .avail_in = (uInt)compressed.size};
     ASSERT(inflateInit2(&stream, GZIP_OR_ZLIB_WINDOW_BITS) == Z_OK);
     status room = OK;
     int result = Z_OK;
-    while (result == Z_OK && !failed(room) && inflated.size <= RPC_REQUEST_BYTES_MAX) {
+    while (result == Z_OK && !failed(room) && inflated.size <= limit) {
         stream.next_out = buffer_reserve(&inflated, STEP_BYTES);
         stream.avail_out = STEP_BYTES;
         result = inflate(&stream, Z_NO_FLUSH);
@@ -22,8 +22,9 @@ status inflate_request(arena *memory, slice compressed, share *claim, slice *out
     }
     inflateEnd(&stream);
     TRY(room);
-    REQUIRE(inflated.size <= RPC_REQUEST_BYTES_MAX, LIMIT_EXCEEDED,
-            "the request inflates to more than the limit of %zu MiB", RPC_REQUEST_BYTES_MAX / MIB);
+    REQUIRE(inflated.size <= limit, LIMIT_EXCEEDED,
+            "the request inflates to more than the limit of %zu %s",
+            limit < MIB ? limit : limit / MIB, limit < MIB ? "bytes" : "MiB");
     REQUIRE(result == Z_STREAM_END, INVALID_ARGUMENT, "the compressed request is damaged");
     *out = arena_adopt(memory, &inflated);
     return OK;

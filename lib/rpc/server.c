@@ -241,6 +241,7 @@ void rpc_server_stop(rpc_server *server, int64_t until_ms) {
     pthread_join(server->poller, NULL);
     grpc_server_destroy(server->handle);
     grpc_completion_queue_destroy(server->queue);
+    arena_release(&server->watch.memory);
     arena_release(&server->memory);
     free(server);
     core_release();

@@ -58,6 +58,7 @@ struct rpc_server {
     size_t admitted; /* The exchanges that a stop waits for. */
     int handlers;    /* Those of them that the workers have. */
     int64_t last_reply_ms;
+    bool cancelled_all; /* Nothing would cancel a later call, so none is admitted. */
     bool shut_down;
 };
 
@@ -72,7 +73,8 @@ void exchange_cancel(rpc_server *server, bool streams_only);
 void exchange_cancel_stalled(rpc_server *server);
 
 /* Grows `claim`, in the budget for decoding, with what it inflates. */
-MUST_USE status inflate_request(arena *memory, slice compressed, share *claim, slice *out);
+MUST_USE status inflate_request(arena *memory, slice compressed, size_t limit, share *claim,
+                                slice *out);
 
 /* A packed google.rpc.Status. */
 slice status_details(arena *memory, status failure);

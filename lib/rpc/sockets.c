@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/descriptor.h"
@@ -129,13 +130,51 @@ void sockets_trim(int port, size_t count_max) {
 listener_watch sockets_watch_listener(int port) {
     SCOPED(arena_release) arena scratch = {0};
     descriptor_list listeners = find(&scratch, port, true);
-    return (listener_watch){.descriptor = listeners.count == 0 ? -1 : listeners.items[0]};
+    return (listener_watch){.descriptor = listeners.count == 0 ? -1 : listeners.items[0],
+                            .port = port};
+}
+
+static int lowest_first(const void *left, const void *right) {
+    uint64_t first = *(const uint64_t *)left;
+    uint64_t second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+static bool is_known(const listener_watch *watch, uint64_t inode) {
+    return watch->known_count > 0 &&
+           bsearch(&inode, watch->known, watch->known_count, sizeof inode, lowest_first) != NULL;
+}
+
+/* By inode, as the numbers of descriptors are used again. */
+static bool note_new_connections(listener_watch *watch) {
+    SCOPED(arena_release) arena scratch = {0};
+    descriptor_list open = find(&scratch, watch->port, false);
+    uint64_t *inodes = ARENA_ARRAY(&scratch, uint64_t, open.count);
+    size_t count = 0;
+    bool has_new = false;
+    for (size_t i = 0; i < open.count; i++) {
+        struct stat about;
+        if (fstat(open.items[i], &about) == 0) {
+            inodes[count++] = about.st_ino;
+            has_new = has_new || !is_known(watch, about.st_ino);
+        }
+    }
+    if (has_new) {
+        qsort(inodes, count, sizeof *inodes, lowest_first);
+        arena_release(&watch->memory);
+        watch->memory = scratch;
+        scratch = (arena){0};
+        watch->known = inodes;
+        watch->known_count = count;
+    }
+    return has_new;
 }
 
 bool sockets_listener_is_deaf(listener_watch *watch) {
     enum { ROUNDS_STUCK_MAX = 10 };
     uint32_t queued = progress_of(watch->descriptor).tcpi_unacked;
-    watch->rounds_stuck = queued > 0 && queued >= watch->queued ? watch->rounds_stuck + 1 : 0;
+    bool is_stuck = queued > 0 && queued >= watch->queued && !note_new_connections(watch);
+    watch->rounds_stuck = is_stuck ? watch->rounds_stuck + 1 : 0;
     watch->queued = queued;
     return watch->rounds_stuck == ROUNDS_STUCK_MAX;
 }

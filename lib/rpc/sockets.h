@@ -14,10 +14,15 @@ void sockets_trim(int port, size_t count_max);
 typedef struct {
     int descriptor; /* Negative if it was not found. */
     uint32_t queued;
+    int port;
     int rounds_stuck;
+    arena memory;    /* Its owner releases it. */
+    uint64_t *known; /* The connections when one was last found to be new: their inodes, sorted. */
+    size_t known_count;
 } listener_watch;
 
 listener_watch sockets_watch_listener(int port);
 /* gRPC 1.51 never accepts again once accepting has failed, as it does with no descriptor left.
- * Called regularly, this tells so from connections that stay in the listener's queue. */
+ * Called regularly, this tells so from a listener's queue that does not shrink while no new
+ * connection appears. */
 bool sockets_listener_is_deaf(listener_watch *watch);

@@ -140,6 +140,23 @@ def test_a_compressed_grpc_request_inflates_only_to_the_limit(growler, client, c
     check_peak(growler, 120)
 
 
+@pytest.mark.parametrize("compression", [grpc.Compression.NoCompression, grpc.Compression.Gzip])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/growler.v1.CatalogService/Watch",
+        "/grpc.health.v1.Health/Watch",
+        "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+    ],
+)
+def test_a_stream_takes_only_small_messages(growler, path, compression):
+    """A large one would keep its share of the budget for as long as the stream lasts."""
+    call = growler.channel(growler.grpc_address).unary_stream(path)
+    unknown_field = b"\xfa\x7f\x80\x80\x40" + bytes(MIB)
+    with refused("LIMIT_EXCEEDED", "limit of 4096 bytes"):
+        next(call(unknown_field, compression=compression, timeout=TIMEOUT_S))
+
+
 @pytest.mark.parametrize(
     ("filler", "mebibytes", "limit"),
     [(b"    ", 2048, "limit of 268435456 bytes"), (b"{}, ", 128, "limit of 2048 MiB")],

@@ -1,3 +1,4 @@
+#include "lib/rpc/server_private.h"
 #include "tests/unit/rpc/fixture.h"
 
 static const char *reply;
@@ -138,6 +139,27 @@ TEST(a_stop_cancels_what_outlasts_its_grace) {
     fixture_stop(demo, 0);
     CHECK_INT(demo->ending, REASON_CANCELLED);
     CHECK_FAILS(outcome(held), SERVICE_UNAVAILABLE, "the server is stopping");
+}
+
+TEST(a_stop_admits_nothing_once_it_has_cancelled_every_call) {
+    fixture *demo = fixture_new(memory);
+    rpc_server_drain(demo->server);
+    exchange_cancel(demo->server, false);
+    CHECK_FAILS(rpc_call(demo->channel, &PATIENT_CALL, "/grpc.health.v1.Health/Check", (slice){0},
+                         memory, &(slice){0}),
+                SERVICE_UNAVAILABLE, "stopping");
+}
+
+TEST(a_user_is_told_of_doubt_only_if_the_call_may_have_arrived) {
+    fixture *demo = fixture_new(memory);
+    rpc_channel_warn_of_doubt(demo->channel);
+    held_call *held = hold(memory, demo);
+    sockets_trim(rpc_server_port(demo->server), 0);
+    CHECK_FAILS(outcome(held), SERVICE_UNAVAILABLE, "may have been applied");
+    fixture_stop(demo, 0);
+    SCOPED(rpc_channel_free) rpc_channel *channel = rpc_channel_new(demo->address, NULL);
+    rpc_channel_warn_of_doubt(channel);
+    CHECK_FAILS(ask(memory, channel, "Echo", ""), SERVICE_UNAVAILABLE, "cannot reach");
 }
 
 TEST(a_channel_names_a_dead_peer_and_finds_it_again) {
