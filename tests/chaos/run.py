@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.support.growler import PROGRAM
 from tests.support.minio import Minio
 from tests.support.system import REPOSITORY, isolate_environment
 
@@ -39,7 +40,11 @@ def run(folder: Path, program: str, *arguments: str) -> bool:
             "role": minio.role_arn,
         }
         command = [program, *(f"--{name}={value}" for name, value in flags.items()), *arguments]
-        return subprocess.run(command, env={**os.environ, **minio.environment}).returncode == 0
+        environment = {**os.environ, **minio.environment, "XDG_STATE_HOME": str(folder / "state")}
+        return all(
+            subprocess.run(each, env=environment).returncode == 0
+            for each in (command, [PROGRAM, "verify", store])
+        )
 
 
 def main() -> None:
