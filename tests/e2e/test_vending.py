@@ -228,7 +228,7 @@ def test_a_stalled_provider_holds_up_no_other_and_few_threads(client, broker):
     stuck = identifier("db.stuck")
     fileset(client, "s3://a/f")
     fileset(client, "s3://slow/f", name=stuck)
-    broker.inject(STALL, when=lambda request: b"slow" in request.body, times=2)
+    broker.inject(STALL, when=lambda request: b"slow" in request.body, times=300)
     request = client.request("GetStorageAccess", fileset=stuck)
     calls = [client.stub.GetStorageAccess.future(request, timeout=TIMEOUT_S) for _ in range(300)]
     wait_for(lambda: any(call.done() for call in calls), "a caller to be turned away")
