@@ -151,6 +151,11 @@ journal *journal_new(cloud_client *cloud, const char *url, store_traits traits, 
     return log;
 }
 
+void journal_keep_no_events(journal *log) {
+    LOCK_SCOPE(&log->lock);
+    protocol_keep_no_events(log->replica);
+}
+
 typedef struct {
     journal_request request;
     pthread_cond_t done;

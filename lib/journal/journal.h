@@ -13,6 +13,9 @@ typedef struct journal journal;
 MUST_USE journal *journal_new(cloud_client *cloud, const char *url, store_traits traits,
                               object_kind kind, uuid owner);
 
+/* Saves memory in a process that serves no `Watch`. */
+void journal_keep_no_events(journal *log);
+
 /* The current state, held by the arena. One that storage vouched for within `staleness_ms` will do.
  */
 MUST_USE status journal_read(journal *log, const call *caller, int64_t staleness_ms, arena *memory,

@@ -12,6 +12,7 @@ struct protocol {
     buffer bytes;
     object_version version;
     bool torn;
+    bool keeps_no_events;
 
     request_list waiting; /* In order of arrival. */
     size_t request_count; /* Waiting or batched. */
@@ -54,6 +55,10 @@ void protocol_free(protocol *replica) {
     buffer_release(&replica->bytes);
     batch_release(&replica->write);
     free(replica);
+}
+
+void protocol_keep_no_events(protocol *replica) {
+    replica->keeps_no_events = true;
 }
 
 const root *protocol_root(const protocol *replica) {
@@ -444,6 +449,10 @@ static void adopt_version(protocol *replica, const read_result *result, root fou
     size_t offset = reading_offset(replica);
     SCOPED(root_release) root base = replica->known;
     replica->known = found;
+    if (replica->keeps_no_events) {
+        tree_release(&replica->known.contents.events);
+        replica->known.contents.events_after = UINT64_MAX;
+    }
     replica->bytes.size = offset;
     buffer_append(&replica->bytes, slice_part(result->bytes, 0, replica->known.size - offset));
     replica->torn = replica->known.size < offset + result->bytes.size;

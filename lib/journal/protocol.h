@@ -45,6 +45,9 @@ typedef struct protocol protocol;
 MUST_USE protocol *protocol_new(const protocol_options *options);
 void protocol_free(protocol *replica);
 
+/* From the next version on, for a replica that serves no `Watch`. */
+void protocol_keep_no_events(protocol *replica);
+
 /* The request is answered during this or a later call. Too many waiting is OVERLOADED. */
 void protocol_submit(protocol *replica, journal_request *request);
 

@@ -34,10 +34,20 @@ void backlog_free(backlog *self) {
     free(self);
 }
 
+typedef struct {
+    derived_files *known;
+    const store_access *access;
+    tree *unfinished;
+} comparison;
+
 static void note_change(void *context, const void *old_value, const void *new_value) {
-    tree *unfinished = context;
+    const comparison *job = context;
+    tree *unfinished = job->unfinished;
     const relation_head *before = old_value;
     const relation_head *now = new_value;
+    if (now == NULL) {
+        derived_forget(job->known, job->access, before->entry_id);
+    }
     if (now == NULL || !now->files_deferred) {
         tree_remove(unfinished, TREE_KEY((now != NULL ? now : before)->entry_id));
     } else if (before == NULL || !text_equal(before->metadata_location, now->metadata_location) ||
@@ -81,7 +91,8 @@ status backlog_drain(backlog *self, const char *catalog_uuid, const state *curre
                            PROTO_MAP(&scratch, catalog, properties)};
     SCOPED(shared_release) visit *next = shared_new(sizeof *next, visit_destroy);
     *next = (visit){tree_copy(current->heads), tree_copy(last->unfinished)};
-    tree_differences(last->heads, next->heads, note_change, &next->unfinished);
+    tree_differences(last->heads, next->heads, note_change,
+                     &(comparison){self->known, &access, &next->unfinished});
     SCOPED(tree_release) tree due = tree_copy(next->unfinished);
     status last_failure = OK;
     for (tree_cursor at = tree_start(due); tree_next(&at);) {

@@ -1,5 +1,6 @@
 #include "services/compactor/compactor.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "lib/base/clock.h"
@@ -74,9 +75,10 @@ static followed follow_registry(compactor *self) {
 }
 
 static followed follow_catalog(compactor *self, const registered_catalog *catalog, arena *memory) {
+    journal *log = journals_catalog(self->journals, catalog->uuid, memory);
+    journal_keep_no_events(log);
     return (followed){arena_printf(memory, "%s.%s", catalog->metalake->name, catalog->entry->name),
-                      arena_text(memory, uuid_format(catalog->uuid).text),
-                      journals_catalog(self->journals, catalog->uuid, memory)};
+                      arena_text(memory, uuid_format(catalog->uuid).text), log};
 }
 
 static status read_root(followed target, const call *caller, arena *memory, const root **out) {
@@ -228,6 +230,8 @@ static void run_sweep(void *context, const call *caller) {
     if (!call_is_over(caller)) {
         self->next_catalog_id = 0;
     }
+    /* A compaction needs much memory for a moment, and glibc would keep it. */
+    malloc_trim(0);
     self->sweep_at_ms = clock_steady_ms() + SWEEP_PAUSE_MS;
 }
 

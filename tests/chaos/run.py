@@ -44,8 +44,7 @@ def run(folder: Path, program: str, *arguments: str) -> bool:
         verify = [str(PROGRAM), "verify", "--skip-files", store]
         environment = {**os.environ, **minio.environment, "XDG_STATE_HOME": str(folder / "state")}
         return all(
-            subprocess.run(each, env=environment).returncode == 0
-            for each in (command, verify)
+            subprocess.run(each, env=environment).returncode == 0 for each in (command, verify)
         )
 
 
