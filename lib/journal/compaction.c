@@ -290,7 +290,7 @@ status compaction_prepare(const root *seen, slice bytes, compaction_order order,
                  log_bytes >= MAX(state_bytes / 2, least_log_bytes) ||
                  state_bytes + key_bytes + log_bytes <= self.root_max / 2 ||
                  has_overdue_requests(current, order.now_ms);
-    folds = folds && order.depth != COMPACT_BY_ROLL;
+    folds = folds && (order.depth != COMPACT_BY_ROLL || current->segments.count == 0);
     if (folds && state_bytes + key_bytes <= self.root_max / 2) {
         TRY(contents_fold(memory, current, order.store, order.now_ms, out));
         if (OBJECT_HEADER_BYTES + out->size <= self.root_max / 2) {

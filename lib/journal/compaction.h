@@ -10,7 +10,7 @@
 
 typedef enum {
     COMPACT_AS_DUE,
-    COMPACT_BY_ROLL, /* Only for a root that has segments. */
+    COMPACT_BY_ROLL, /* A root that has no segments is folded all the same. */
     COMPACT_BY_FOLD,
     COMPACT_AS_COPY, /* A fold that names none of the root's present segments. */
 } compaction_depth;

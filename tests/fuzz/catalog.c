@@ -146,7 +146,8 @@ void use_root(arena *memory, const root *opened, slice bytes, shelf *segments) {
     SCOPED(root_release) root next = {0};
     SCOPED(root_release) root reread = {0};
     SCOPED(status_release)
-    status compacted = compact_root(memory, opened, bytes, segments, bytes.size % 3, &next, &bytes);
+    status compacted = compact_root(memory, opened, bytes, segments,
+                                    bytes.size % (COMPACT_AS_COPY + 1), &next, &bytes);
     /* It may refuse what only damage can bring about, since that installs nothing. */
     if (!failed(compacted)) {
         slice after = {0};

@@ -136,3 +136,12 @@ TEST(invariant_8_only_segments_of_earlier_generations_are_collected) {
     CHECK(!collection_may_delete(&seen, arena_printf(memory, "%020d-%s.copy", 6, id)));
     CHECK(!collection_may_delete(&seen, "notes.txt"));
 }
+
+TEST(a_root_with_no_segments_is_folded_when_a_roll_is_asked_for) {
+    rig *world = rig_new(memory, true, defaults);
+    CHECK_OK(create_now(world, replica_new(world, 1), "a", NULL));
+    compaction_order order = {.now_ms = world->now.wall_ms, .depth = COMPACT_BY_ROLL};
+    slice prepared;
+    CHECK_OK(compaction_prepare(rig_root(world), world->bytes, order, memory, &prepared));
+    CHECK(slice_equal(prepared, rig_fold(world, rig_root(world))));
+}
