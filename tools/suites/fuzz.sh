@@ -44,7 +44,7 @@ fuzz() {
         cp "tests/fuzz/findings/$target"/* "$seeds"
     fi
     # In a fixed order, and without hints from comparisons, which see addresses: then a short run
-    # tries the same inputs every time.
+    # tries much the same inputs every time.
     inputs=$(find "$seeds" -type f | LC_ALL=C sort | paste -sd,)
     extent=(-seed=1 "-runs=${RUNS[$target]}" -use_cmp=0 -use_memmem=0)
     if [[ -n $seconds ]]; then
