@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// A message is encoded field by field, so that the generator costs little and nothing is generated.
+// The numbers are those of protos/growler/v1, which never change.
+type message []byte
+
+func (m message) nested(field protowire.Number, value message) message {
+	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), value)
+}
+
+func (m message) text(field protowire.Number, value string) message {
+	return protowire.AppendString(protowire.AppendTag(m, field, protowire.BytesType), value)
+}
+
+func (m message) number(field protowire.Number, value int64) message {
+	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(value))
+}
+
+func newMessage() message { return make(message, 0, 256) }
+
+// The encoded value of the first field with that number.
+func (m message) find(field protowire.Number) []byte {
+	for len(m) > 0 {
+		number, form, tagSize := protowire.ConsumeTag(m)
+		if number == field {
+			return m[tagSize:]
+		}
+		m = m[tagSize+protowire.ConsumeFieldValue(number, form, m[tagSize:]):]
+	}
+	return nil
+}
+
+func (m message) getNested(field protowire.Number) message {
+	value, _ := protowire.ConsumeBytes(m.find(field))
+	return value
+}
+
+func (m message) getNumber(field protowire.Number) int64 {
+	value, _ := protowire.ConsumeVarint(m.find(field))
+	return int64(value)
+}
+
+type rawCodec struct{}
+
+func (rawCodec) Name() string                   { return "proto" }
+func (rawCodec) Marshal(in any) ([]byte, error) { return in.(message), nil }
+func (rawCodec) Unmarshal(data []byte, out any) error {
+	*out.(*message) = data
+	return nil
+}
+
+func dialGrpc(address string) *grpc.ClientConn {
+	return must(grpc.NewClient("passthrough:///"+address, grpc.WithNoProxy(), grpc.WithDisableRetry(),
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithStaticStreamWindowSize(1<<22), grpc.WithStaticConnWindowSize(1<<24),
+		grpc.WithDefaultCallOptions(grpc.ForceCodec(rawCodec{}), grpc.MaxCallRecvMsgSize(1<<30))))
+}
+
+// With no deadline of its own, a call gets the server's.
+func callGrpc(connection *grpc.ClientConn, method string, in message) (out message, err error) {
+	err = connection.Invoke(context.Background(), method, in, &out)
+	return out, err
+}
