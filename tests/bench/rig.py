@@ -60,3 +60,15 @@ class Rig:
             delay_ms=delay_ms,
             processes=lambda: processes_of(growler),
         )
+
+    def drive_baseline(self, *, writers: int, seconds: float) -> Result:
+        """The protocol that spends one conditional write on each commit."""
+        place = f"{self.store.endpoint}/bench/{self.new_folder().name}"
+        order = Order(
+            work="baseline",
+            rest=[place],
+            writers=writers,
+            seconds=seconds * self.length,
+            creates=False,
+        )
+        return run_load(order, self.store, delay_ms=L_MS)

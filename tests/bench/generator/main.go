@@ -23,7 +23,7 @@ func main() {
 	log.SetFlags(0)
 	// The cores are shared with the server on trial, and memory is not short.
 	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(6 << 30)
+	debug.SetMemoryLimit(3 << 30)
 	switch {
 	case len(os.Args) == 2 && os.Args[1] == "store":
 		serveStore()

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 )
 
-// A run writes more table files than memory holds, and only a table's latest are read again.
-const keptFilesInFolder = 16
+// A run writes more table files than memory holds, and only recent ones are read again.
+const keptFileBytes = 1 << 30
 
 type object struct {
 	body    []byte // Nil for a table file that has been let go.
@@ -20,10 +19,11 @@ type object struct {
 
 // Objects is what the store holds, by "bucket/key".
 type Objects struct {
-	lock    sync.Mutex
-	byName  map[string]*object
-	latest  map[string][]*object // By folder and extension.
-	version int64
+	lock      sync.Mutex
+	byName    map[string]*object
+	files     []*object // Those with a body, oldest first.
+	fileBytes int
+	version   int64
 }
 
 func kindOf(name string) string {
@@ -75,12 +75,10 @@ func (o *Objects) put(name string, body []byte, expected int64, interval time.Du
 	made := &object{body, len(body), o.version, time.Now()}
 	o.byName[name] = made
 	if kindOf(name) == "file" {
-		group := path.Dir(name) + path.Ext(name)
-		latest := append(o.latest[group], made)
-		if len(latest) > keptFilesInFolder {
-			latest[0].body, latest = nil, latest[1:]
+		o.files, o.fileBytes = append(o.files, made), o.fileBytes+made.size
+		for ; o.fileBytes > keptFileBytes; o.files = o.files[1:] {
+			o.files[0].body, o.fileBytes = nil, o.fileBytes-o.files[0].size
 		}
-		o.latest[group] = latest
 	}
 	return applied, made.version
 }
