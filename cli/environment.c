@@ -24,17 +24,18 @@ static bool is_harmless(const char *name) {
     return false;
 }
 
-static char *token_variable(arena *memory) {
+static const char *random_token(arena *memory) {
     uint8_t token[32];
     randombytes_buf(token, sizeof(token));
-    return arena_printf(memory, SERVICE_TOKEN_VARIABLE "=%s", text_hex(memory, SLICE_OF(token)));
+    return text_hex(memory, SLICE_OF(token));
 }
 
-environments environment_split(arena *memory) {
+environments environment_split(arena *memory, const char *service_token) {
     environments split = {0};
     size_t whole_count = 0;
     size_t confined_count = 0;
-    char *token = token_variable(memory);
+    char *token = arena_printf(memory, SERVICE_TOKEN_VARIABLE "=%s",
+                               service_token != NULL ? service_token : random_token(memory));
     split.service_token = strchr(token, '=') + 1;
     ARENA_PUSH(memory, split.whole, whole_count, token);
     ARENA_PUSH(memory, split.confined, confined_count, token);

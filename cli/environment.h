@@ -3,7 +3,7 @@
 
 #include "lib/base/base.h"
 
-/* Each is in the form of `environ`, and holds the same random service token. */
+/* Each is in the form of `environ`, and holds the same service token. */
 typedef struct {
     char **whole;    /* For the vendor. */
     char **confined; /* Only variables that are known to be no cloud's. */
@@ -11,5 +11,6 @@ typedef struct {
 } environments;
 
 /* Copies this process's environment, and erases from it whatever `confined` lacks, so that
- * /proc/<pid>/environ shows no secret either. Call it before any thread starts. */
-environments environment_split(arena *memory);
+ * /proc/<pid>/environ shows no secret either. Call it before any thread starts.
+ * The token is random if `service_token` is NULL. */
+environments environment_split(arena *memory, const char *service_token);

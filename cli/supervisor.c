@@ -212,8 +212,9 @@ status supervisor_new(supervisor_settings settings, supervisor **out) {
     for (size_t i = 0; i < SERVICE_COUNT; i++) {
         TRY(process_find_program(&self->memory, services[i].name, &self->children[i].program));
     }
-    self->environment =
-        settings.elder != NULL ? settings.elder->environment : environment_split(&self->memory);
+    self->environment = settings.elder != NULL
+                            ? settings.elder->environment
+                            : environment_split(&self->memory, settings.service_token);
     *out = TAKE(self);
     return OK;
 }

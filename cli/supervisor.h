@@ -20,6 +20,7 @@ typedef struct {
     /* Passed on as they are. */
     text_list common_flags;
     text_list vendor_flags;
+    const char *service_token; /* NULL for a random one. */
     text_list catalog_flags;
     /* One that has taken the environment already, and outlives this one. Or NULL. */
     const supervisor *elder;

@@ -1,11 +1,13 @@
 /* `growler up`: all of Growler on one machine. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/supervisor.h"
 #include "cli/usage.h"
 #include "lib/base/log.h"
 #include "lib/service/passed_flags.h"
+#include "lib/service/service.h"
 #include "lib/store/layout.h"
 
 #define NAME "growler up"
@@ -38,7 +40,8 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
     const flag common[] = {{"audit-log", "FILE",
                             "Where to append audit lines. With --auth, standard error by default.",
                             .text = &(const char *){NULL}}};
-    flag_list for_catalog = catalog_flags(memory, &(catalog_options){0});
+    catalog_options chosen = {0};
+    flag_list for_catalog = catalog_flags(memory, &chosen);
     flag_list for_vendor = vendor_flags(memory, &(vendor_choices){0});
     flag_list lists[] = {exposure_flags(memory, &out->exposed), FLAG_LIST(common), for_catalog,
                          for_vendor};
@@ -56,6 +59,13 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
     out->catalog_flags = flags_format(memory, for_catalog);
     out->vendor_flags = flags_format(memory, for_vendor);
     settle_ports(&out->ports);
+    if (!text_is_empty(chosen.peers)) {
+        const char *shared = getenv(SERVICE_TOKEN_VARIABLE);
+        REQUIRE(!text_is_empty(shared) || out->exposed.service_ids != NULL, MISCONFIGURED,
+                "--peers needs " SERVICE_TOKEN_VARIABLE
+                " or --service-ids, by which replicas know each other");
+        out->service_token = text_is_empty(shared) ? NULL : shared;
+    }
     return status_wrap(layout_store_url(memory, store, &out->store_url), "--store");
 }
 

@@ -11,3 +11,12 @@ ApiForwardedCaller *forward_caller(arena *memory, peer from) {
     caller->must_authenticate = exposure_of_process()->authenticates;
     return caller;
 }
+
+static const char *or_null(const char *text) {
+    return text_is_empty(text) ? NULL : text;
+}
+
+peer forwarded_caller(const ApiForwardedCaller *caller) {
+    return (peer){caller->address, or_null(caller->authorization), or_null(caller->workload),
+                  .request_id = or_null(caller->request_id)};
+}

@@ -5,3 +5,5 @@
 #include "protos/growler/v1/maintenance.pb-c.h"
 
 ApiForwardedCaller *forward_caller(arena *memory, peer from);
+/* The reverse. The texts are borrowed. */
+peer forwarded_caller(const ApiForwardedCaller *caller);

@@ -56,11 +56,17 @@ struct http_server {
 };
 
 const char *http_server_header(const http_server_request *request, const char *name) {
+    if (request->relayed != NULL) {
+        return properties_get(request->relayed->headers, name);
+    }
     return MHD_lookup_connection_value(((const exchange *)request)->connection, MHD_HEADER_KIND,
                                        name);
 }
 
 peer http_server_peer(const http_server_request *request) {
+    if (request->relayed != NULL) {
+        return request->relayed->from;
+    }
     return sender_describe(request->memory, ((const exchange *)request)->connection);
 }
 

@@ -16,6 +16,12 @@
 
 typedef struct http_server http_server;
 
+/* What stands in for the connection of a request that another process received. */
+typedef struct {
+    peer from;
+    properties headers; /* Spelt as the handlers spell them. */
+} http_relayed;
+
 typedef struct {
     const char *method; /* For HEAD, the server leaves the reply's body out. */
     const char *path;   /* As it was sent, without the query: split it, then use uri_decode. */
@@ -23,6 +29,7 @@ typedef struct {
     slice body;         /* A NUL follows it. */
     arena *memory;      /* Lives until the reply has been sent. */
     const call *call;   /* 30 s. It is cancelled if the server stops. */
+    const http_relayed *relayed; /* NULL for the server's own. */
 } http_server_request;
 
 /* NULL if the header is absent. The name is matched in any case. */

@@ -14,6 +14,8 @@ cc_library(
         "collection.c",
         "compaction.c",
         "contents.c",
+        "fairness.c",
+        "fairness.h",
         "key_segment.c",
         "ledger.c",
         "protocol.c",
@@ -45,11 +47,13 @@ cc_library(
     srcs = [
         "journal.c",
         "journals.c",
+        "relay.c",
         "segment_folder.c",
     ],
     hdrs = [
         "journal.h",
         "journals.h",
+        "relay.h",
         "segment_folder.h",
     ],
     deps = [

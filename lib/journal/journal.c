@@ -10,13 +10,15 @@
 
 /* A storage request that takes longer is given up, and a write is then in doubt. */
 enum { STORAGE_REQUEST_MS_MAX = 20000 };
-enum { SEGMENTS_MS_MAX = 600000, COMPACTION_RETRY_MS = 5000 };
+enum { SEGMENTS_MS_MAX = 600000, COMPACTION_RETRY_MS = 5000, NEWS_LASTS_MS = 10000 };
 
 struct journal {
     cloud_client *cloud;
     char *url;
     bool store_appends;
     pthread_t thread;
+    arena memory;
+    const segment_store *own_segments; /* For that thread. */
 
     pthread_mutex_t lock; /* Guards all below. It is not held during I/O. */
     pthread_cond_t has_work;
@@ -30,6 +32,10 @@ struct journal {
     enum { HELPER_NONE, HELPER_WORKING, HELPER_DONE } helper_phase;
     call helper_call;
     int64_t helper_not_before_ms;
+
+    pthread_mutex_t news_lock; /* Guards these two alone. */
+    last_write news;
+    int64_t news_ms;
 };
 
 static moment now(void) {
@@ -74,6 +80,38 @@ static void start_helper_if_needed(journal *log) {
     log->helper = thread_start("compaction", help, log);
 }
 
+last_write journal_last_write(journal *log) {
+    LOCK_SCOPE(&log->news_lock);
+    return clock_steady_ms() - log->news_ms < NEWS_LASTS_MS ? log->news : (last_write){0};
+}
+
+void journal_hear_of(journal *log, last_write news) {
+    int64_t now_ms = clock_steady_ms();
+    LOCK_SCOPE(&log->news_lock);
+    /* A restore can lower the position. */
+    if (news.position > log->news.position ||
+        (news.position != 0 && news.position < log->news.position &&
+         now_ms - log->news_ms >= NEWS_LASTS_MS)) {
+        log->news = news;
+        log->news_ms = now_ms;
+    }
+}
+
+static bool has_news_since(journal *log, uint64_t position, int64_t since_ms) {
+    LOCK_SCOPE(&log->news_lock);
+    return log->news.position > position && log->news_ms >= since_ms;
+}
+
+bool journal_is_starved(journal *log) {
+    LOCK_SCOPE(&log->lock);
+    return protocol_is_starved(log->replica);
+}
+
+void journal_give_way(journal *log) {
+    LOCK_SCOPE(&log->lock);
+    protocol_give_way(log->replica);
+}
+
 static void do_storage_work(journal *log, const protocol_work *work) {
     log->storage_call.deadline_ms = call_deadline_in(STORAGE_REQUEST_MS_MAX);
     store_access access = {.cloud = log->cloud, .call = &log->storage_call};
@@ -88,11 +126,11 @@ static void do_storage_work(journal *log, const protocol_work *work) {
         protocol_reading reading = {0};
         reading.outcome = store_read(&access, log->url, work->read, &scratch, &reading.result);
         log->storage_call.deadline_ms = call_deadline_in(SEGMENTS_MS_MAX);
-        protocol_interpret(log->replica, journal_segments(log, &log->storage_call, &scratch),
-                           &reading);
+        protocol_interpret(log->replica, log->own_segments, &reading);
         pthread_mutex_lock(&log->lock);
         protocol_read_done(log->replica, now(), reading);
     }
+    journal_hear_of(log, protocol_last_write(log->replica));
     pthread_cond_broadcast(&log->has_news);
 }
 
@@ -129,31 +167,32 @@ static void journal_destroy(void *block) {
         pthread_join(log->helper, NULL);
     }
     protocol_free(log->replica);
+    arena_release(&log->memory);
     free(log->url);
 }
 
 journal *journal_new(cloud_client *cloud, const char *url, store_traits traits, object_kind kind,
-                     uuid owner) {
+                     uuid owner, journal_options chosen) {
     journal *log = shared_new(sizeof *log, journal_destroy);
     log->cloud = cloud;
     log->store_appends = traits.appends;
     log->url = memory_copy_text(url);
+    log->own_segments = journal_segments(log, &log->storage_call, &log->memory);
     protocol_options options = {.name = log->url,
                                 .kind = kind,
                                 .owner = owner,
                                 .store_appends = traits.appends,
                                 .store_tears_tail = traits.tears_tail,
                                 .store_append_count_max = traits.append_count_max,
-                                .store_write_interval_ms = traits.write_interval_ms};
-    randombytes_buf(&options.writer_id, sizeof options.writer_id);
+                                .store_write_interval_ms = traits.write_interval_ms,
+                                .writer_id = chosen.writer_id,
+                                .keeps_no_events = chosen.keeps_no_events};
+    if (options.writer_id == 0) {
+        randombytes_buf(&options.writer_id, sizeof options.writer_id);
+    }
     log->replica = protocol_new(&options);
     log->thread = thread_start("journal", drive, log);
     return log;
-}
-
-void journal_keep_no_events(journal *log) {
-    LOCK_SCOPE(&log->lock);
-    protocol_keep_no_events(log->replica);
 }
 
 typedef struct {
@@ -188,8 +227,9 @@ static status ask(journal *log, const call *caller, journal_request *request,
                               status_wrap(call_check(caller), "waiting for %s", log->url));
         }
     }
-    *out = (commit_receipt){state_hold(memory, &self.request.state), self.request.position,
-                            self.request.replayed};
+    *out = (commit_receipt){
+        state_hold(memory, &self.request.state), self.request.position, self.request.replayed,
+        request->key.present && (self.request.replayed || self.request.written)};
     state_release(&self.request.state);
     request->lacks_keys = self.request.lacks_keys;
     return self.request.result;
@@ -200,7 +240,10 @@ static const state *recent_state(journal *log, int64_t staleness_ms, arena *memo
     int64_t confirmed_ms = 0;
     bool recent = protocol_confirmed_at(log->replica, &confirmed_ms) &&
                   clock_steady_ms() - confirmed_ms < staleness_ms;
-    return recent ? state_hold(memory, &protocol_root(log->replica)->contents.state) : NULL;
+    const state *known = recent ? &protocol_root(log->replica)->contents.state : NULL;
+    /* A commit that was forwarded from here is seen here at once, as any other is. */
+    return recent && !has_news_since(log, known->position, confirmed_ms) ? state_hold(memory, known)
+                                                                         : NULL;
 }
 
 status journal_read(journal *log, const call *caller, int64_t staleness_ms, arena *memory,
@@ -218,21 +261,30 @@ static void release_held(void *held) {
     root_release(held);
 }
 
-const root *journal_peek(journal *log, arena *memory) {
-    root *held = ARENA_NEW(memory, root);
-    LOCK_SCOPE(&log->lock);
+/* The lock is held. */
+static const root *hold_root(const journal *log, arena *memory) {
     if (protocol_root(log->replica) == NULL) {
         return NULL;
     }
+    root *held = ARENA_NEW(memory, root);
     *held = root_copy(protocol_root(log->replica));
     return arena_defer(memory, release_held, held);
 }
 
-journal_snapshot journal_take_snapshot(journal *log, arena *memory) {
-    root *held = ARENA_NEW(memory, root);
+const root *journal_peek(journal *log, arena *memory) {
     LOCK_SCOPE(&log->lock);
-    *held = root_copy(protocol_root(log->replica));
-    return (journal_snapshot){arena_defer(memory, release_held, held),
+    return hold_root(log, memory);
+}
+
+uint64_t journal_position(journal *log) {
+    LOCK_SCOPE(&log->lock);
+    const root *known = protocol_root(log->replica);
+    return known == NULL ? 0 : known->contents.state.position;
+}
+
+journal_snapshot journal_take_snapshot(journal *log, arena *memory) {
+    LOCK_SCOPE(&log->lock);
+    return (journal_snapshot){hold_root(log, memory),
                               arena_copy(memory, protocol_bytes(log->replica))};
 }
 

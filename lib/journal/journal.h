@@ -9,12 +9,14 @@
 /* A shared block (memory.h). */
 typedef struct journal journal;
 
+typedef struct {
+    uint64_t writer_id;   /* No other journal's, ever. 0 for a random one. */
+    bool keeps_no_events; /* Saves memory in a process that serves no `Watch`. */
+} journal_options;
+
 /* Does no I/O. A registry's `owner` is ignored. The cloud client must outlive the journal. */
 MUST_USE journal *journal_new(cloud_client *cloud, const char *url, store_traits traits,
-                              object_kind kind, uuid owner);
-
-/* Saves memory in a process that serves no `Watch`. */
-void journal_keep_no_events(journal *log);
+                              object_kind kind, uuid owner, journal_options chosen);
 
 /* The current state, held by the arena. One that storage vouched for within `staleness_ms` will do.
  */
@@ -24,6 +26,9 @@ MUST_USE status journal_read(journal *log, const call *caller, int64_t staleness
 /* The latest version that this process has seen, held by the arena, or NULL before the first.
  * It may be out of date, so no reply may rest on it alone. */
 const root *journal_peek(journal *log, arena *memory);
+
+/* Its position, or 0. */
+uint64_t journal_position(journal *log);
 
 /* A table or a view of one of its states, borrowed from the head. CONTENDED if the state is so old
  * that its segment has been collected: read the state again. */
@@ -39,7 +44,8 @@ void journal_wait_past(journal *log, const call *caller, uint64_t position, int6
 typedef struct {
     const state *state; /* At or after the commit; held by the arena. */
     uint64_t position;
-    bool replayed; /* An earlier request with this key decided the outcome. */
+    bool replayed;      /* An earlier request with this key decided the outcome. */
+    bool is_remembered; /* The outcome is stored with the key, unless it is unknown. */
 } commit_receipt;
 
 typedef struct {
@@ -53,6 +59,15 @@ typedef struct {
 /* Any failure but COMMIT_STATE_UNKNOWN means that the record was not applied, and never will be. */
 MUST_USE status journal_commit(journal *log, const call *caller, commit_order order, arena *memory,
                                commit_receipt *out);
+
+/* The latest write that this process has seen or heard of, if it did so in the last few seconds,
+ * and otherwise zeroes. It is a hint. A builder may call both. */
+last_write journal_last_write(journal *log);
+void journal_hear_of(journal *log, last_write news);
+
+/* As in protocol.h. */
+bool journal_is_starved(journal *log);
+void journal_give_way(journal *log);
 
 /* A version with its bytes. */
 typedef struct {

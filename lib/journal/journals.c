@@ -1,7 +1,9 @@
 #include "lib/journal/journals.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/proto/proto.h"
 #include "lib/store/layout.h"
@@ -14,12 +16,19 @@ struct journals {
     char *store_url;
     store_traits traits;
     journal *registry;
+    uint64_t registry_writer_id;
+
+    /* journals_share_turns' own. */
+    bool has_looked;
+    uint64_t registry_position;
 
     pthread_mutex_t lock;
+    journal_options next_options;
     tree catalogs; /* Journals by uuid. */
 };
 
-status journals_new(cloud_client *cloud, const char *store_url, journals **out) {
+status journals_new(cloud_client *cloud, const char *store_url, journal_options options,
+                    journals **out) {
     SCOPED(arena_release) arena scratch = {0};
     store_access access = {.cloud = cloud, .call = &CALL_WITHIN_MS(PROBE_MS_MAX)};
     store_findings found;
@@ -29,13 +38,18 @@ status journals_new(cloud_client *cloud, const char *store_url, journals **out) 
                  found.why_no_appends);
     }
     store_traits traits = found.traits;
+    uint64_t writer_id = 0;
+    randombytes_buf(&writer_id, sizeof writer_id);
     *out = memory_new(sizeof **out);
     **out = (journals){
         .cloud = cloud,
         .store_url = memory_copy_text(store_url),
         .traits = traits,
-        .registry = journal_new(cloud, layout_registry(&scratch, store_url), traits,
-                                OBJECT_REGISTRY, (uuid){{0}}),
+        .registry =
+            journal_new(cloud, layout_registry(&scratch, store_url), traits, OBJECT_REGISTRY,
+                        (uuid){{0}}, (journal_options){.writer_id = writer_id}),
+        .registry_writer_id = writer_id,
+        .next_options = options,
     };
     return OK;
 }
@@ -60,7 +74,8 @@ journal *journals_catalog(journals *all, uuid catalog, arena *memory) {
     journal *found = shared_retain(tree_get(all->catalogs, SLICE_OF(catalog)));
     if (found == NULL) {
         found = journal_new(all->cloud, layout_root(memory, all->store_url, catalog), all->traits,
-                            OBJECT_ROOT, catalog);
+                            OBJECT_ROOT, catalog, all->next_options);
+        all->next_options.writer_id += all->next_options.writer_id != 0;
         tree_put(&all->catalogs, SLICE_OF(catalog), found);
     }
     return arena_hold(memory, found);
@@ -79,6 +94,43 @@ void journals_prune(journals *all, const state *registry) {
             tree_put(&all->catalogs, SLICE_OF(each.uuid), open);
         }
     }
+}
+
+static tree copy_catalogs(journals *all) {
+    LOCK_SCOPE(&all->lock);
+    return tree_copy(all->catalogs);
+}
+
+static status change_nothing(UNUSED void *context, UNUSED const state *current,
+                             UNUSED arena *memory, UNUSED StoredRecord *record) {
+    return OK;
+}
+
+status journals_share_turns(journals *all, const call *caller) {
+    SCOPED(arena_release) arena scratch = {0};
+    SCOPED(tree_release) tree open = copy_catalogs(all);
+    const ledger *book = &journal_peek(all->registry, &scratch)->contents.ledger;
+    bool is_asked = all->has_looked &&
+                    ledger_rivals_after(book, all->registry_writer_id, all->registry_position) > 0;
+    all->has_looked = true;
+    all->registry_position = book->position;
+    bool is_starved = false;
+    for (tree_cursor at = tree_start(open); tree_next(&at);) {
+        journal *log = (journal *)at.value;
+        if (journal_is_starved(log)) {
+            is_starved = true;
+        } else if (is_asked) {
+            journal_give_way(log);
+        }
+    }
+    if (!is_starved) {
+        return OK;
+    }
+    /* It is the key that makes it a record. */
+    commit_order order = {change_nothing, .key.present = true};
+    randombytes_buf(order.key.hash, sizeof order.key.hash);
+    key_set_made_ms(order.key.hash, clock_wall_ms());
+    return journal_commit(all->registry, caller, order, &scratch, &(commit_receipt){0});
 }
 
 static bool describe(const state *registry, const StoredEntry *entry, registered_catalog *out) {

@@ -5,8 +5,10 @@
 
 typedef struct journals journals;
 
-/* Probes the store (probe.h), and reads no root. The cloud client must outlive the result. */
-MUST_USE status journals_new(cloud_client *cloud, const char *store_url, journals **out);
+/* Probes the store (probe.h), and reads no root. The cloud client must outlive the result.
+ * The catalogs' journals take the options, with writer ids that count up from any that is given. */
+MUST_USE status journals_new(cloud_client *cloud, const char *store_url, journal_options options,
+                             journals **out);
 void journals_free(journals *all);
 DEFINE_SCOPED(journals, journals_free)
 
@@ -20,6 +22,11 @@ journal *journals_catalog(journals *all, uuid catalog, arena *memory);
 
 /* Lets go of the journals of catalogs that the registry no longer names. */
 void journals_prune(journals *all, const state *registry);
+
+/* Keeps replicas from starving each other; call it after each refresh of the registry. One that
+ * keeps losing races for a root writes a record to the registry that changes nothing, and a replica
+ * that finds another's record there gives way. */
+MUST_USE status journals_share_turns(journals *all, const call *caller);
 
 /* A catalog as the registry knows it. The entries are borrowed from the registry's state. */
 typedef struct {

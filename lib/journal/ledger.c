@@ -67,6 +67,26 @@ write_outcome ledger_judge_write(const ledger *book, uint64_t writer_id, uint64_
     return book->writers_forgotten_through > base_position ? WRITE_UNKNOWN : WRITE_REFUSED;
 }
 
+last_write ledger_last_write(const ledger *book) {
+    last_write latest = {0};
+    for (tree_cursor at = tree_start(book->writers); tree_next(&at);) {
+        const StoredWriter *writer = at.value;
+        if (writer->position > latest.position) {
+            latest = (last_write){writer->id, writer->position};
+        }
+    }
+    return latest;
+}
+
+size_t ledger_rivals_after(const ledger *book, uint64_t writer_id, uint64_t position) {
+    size_t count = 0;
+    for (tree_cursor at = tree_start(book->writers); tree_next(&at);) {
+        const StoredWriter *writer = at.value;
+        count += writer->id != writer_id && writer->position > position;
+    }
+    return count;
+}
+
 bool ledger_continues(const ledger *later, const ledger *earlier) {
     for (tree_cursor at = tree_start(earlier->writers); tree_next(&at);) {
         const StoredWriter *then = at.value;

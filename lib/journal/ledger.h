@@ -17,6 +17,11 @@ typedef struct {
     int64_t requests_forgotten_through_ms;
 } ledger;
 
+typedef struct {
+    uint64_t writer_id;
+    uint64_t position; /* Of its last record. */
+} last_write;
+
 MUST_USE ledger ledger_copy(const ledger *original);
 void ledger_release(ledger *book);
 
@@ -28,6 +33,11 @@ MUST_USE status ledger_note_request(ledger *book, const StoredRequestOutcome *ou
  * ledger of a later version: WRITE_APPLIED, WRITE_REFUSED, or WRITE_UNKNOWN if it is forgotten. */
 write_outcome ledger_judge_write(const ledger *book, uint64_t writer_id, uint64_t sequence,
                                  uint64_t base_position);
+
+/* Zeroed if no writer is remembered. */
+last_write ledger_last_write(const ledger *book);
+/* How many other writers have written after a position. */
+size_t ledger_rivals_after(const ledger *book, uint64_t writer_id, uint64_t position);
 
 /* Whether `later` has every writer's last write that `earlier` has, or may have forgotten it. A
  * fork lacks one, since no writer goes on from a version that has lost a write of its own. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "lib/journal/fairness.h"
+
 enum { WAITING_MAX = 10000, RETRY_WAIT_FIRST_MS = 10, RETRY_WAIT_MAX_MS = 5000 };
 
 struct protocol {
@@ -12,7 +14,7 @@ struct protocol {
     buffer bytes;
     object_version version;
     bool torn;
-    bool keeps_no_events;
+    last_write latest;
 
     request_list waiting; /* In order of arrival. */
     size_t request_count; /* Waiting or batched. */
@@ -38,12 +40,14 @@ struct protocol {
     int64_t retry_wait_ms;
     int64_t not_before_ms;
     int64_t next_write_ms; /* Commits gather until then; reads go on. */
+    fairness manners;
 };
 
 protocol *protocol_new(const protocol_options *options) {
     protocol *replica = memory_new(sizeof *replica);
     replica->options = *options;
     replica->reading = READ_WHOLE_FIRST;
+    replica->manners.write_interval_ms = options->store_write_interval_ms;
     TAILQ_INIT(&replica->waiting);
     TAILQ_INIT(&replica->batched);
     return replica;
@@ -55,10 +59,6 @@ void protocol_free(protocol *replica) {
     buffer_release(&replica->bytes);
     batch_release(&replica->write);
     free(replica);
-}
-
-void protocol_keep_no_events(protocol *replica) {
-    replica->keeps_no_events = true;
 }
 
 const root *protocol_root(const protocol *replica) {
@@ -82,6 +82,18 @@ bool protocol_needs_offer(const protocol *replica) {
 bool protocol_confirmed_at(const protocol *replica, int64_t *out_ms) {
     *out_ms = replica->confirmed_ms;
     return replica->confirmed > 0 && !replica->unusable;
+}
+
+last_write protocol_last_write(const protocol *replica) {
+    return replica->latest;
+}
+
+bool protocol_is_starved(const protocol *replica) {
+    return replica->request_count > 0 && fairness_is_starved(&replica->manners);
+}
+
+void protocol_give_way(protocol *replica) {
+    replica->manners.was_asked = true;
 }
 
 /* Answering requests. */
@@ -120,6 +132,7 @@ void protocol_withdraw(protocol *replica, journal_request *request, status cause
     status_release(request->result);
     request->result = cause;
     request->lacks_keys = false;
+    request->replayed = false;
     answer(replica, request);
 }
 
@@ -187,7 +200,11 @@ static void requeue_batch(protocol *replica) {
     forget_write(replica);
 }
 
-static void settle(protocol *replica, const root *base) {
+static void rest_after_write(protocol *replica, moment now) {
+    replica->next_write_ms = fairness_note_win(&replica->manners, replica->begun_ms, now.steady_ms);
+}
+
+static void settle(protocol *replica, moment now, const root *base) {
     const StoredFrame *frame = replica->write.frame;
     write_outcome fate = WRITE_UNKNOWN;
     if (frame->n_records == 0) {
@@ -200,9 +217,13 @@ static void settle(protocol *replica, const root *base) {
                                   frame->sequence, base->contents.state.position);
     }
     if (fate == WRITE_APPLIED) {
+        rest_after_write(replica, now);
         answer_batch(replica);
         return;
     }
+    fairness_note_loss(&replica->manners, now.steady_ms, replica->confirmed_ms,
+                       ledger_rivals_after(&replica->known.contents.ledger, frame->writer_id,
+                                           base->contents.state.position));
     if (fate == WRITE_UNKNOWN) {
         SCOPED(status_release)
         status cause =
@@ -309,6 +330,7 @@ protocol_work protocol_next(protocol *replica, moment now) {
     /* A write in doubt is settled even if nobody waits, unless the root can't be read at all. */
     if (replica->request_count == 0 && (!replica->has_write || replica->unusable)) {
         replica->retry_wait_ms = 0;
+        replica->manners.losses = 0;
         return (protocol_work){.kind = WORK_NONE};
     }
     if (now.steady_ms < replica->not_before_ms) {
@@ -365,7 +387,11 @@ void protocol_write_done(protocol *replica, moment now, write_result result) {
         replica->version = result.version;
         replica->torn = false;
         replica->retry_wait_ms = 0;
-        replica->next_write_ms = now.steady_ms + replica->options.store_write_interval_ms;
+        if (replica->write.frame->n_records > 0) {
+            replica->latest =
+                (last_write){replica->options.writer_id, replica->known.contents.state.position};
+        }
+        rest_after_write(replica, now);
         answer_batch(replica);
         confirm(replica);
         return;
@@ -445,11 +471,12 @@ void protocol_interpret(const protocol *replica, const segment_store *store,
     }
 }
 
-static void adopt_version(protocol *replica, const read_result *result, root found) {
+static void adopt_version(protocol *replica, moment now, const read_result *result, root found) {
     size_t offset = reading_offset(replica);
     SCOPED(root_release) root base = replica->known;
     replica->known = found;
-    if (replica->keeps_no_events) {
+    replica->latest = ledger_last_write(&found.contents.ledger);
+    if (replica->options.keeps_no_events) {
         tree_release(&replica->known.contents.events);
         replica->known.contents.events_after = UINT64_MAX;
     }
@@ -459,7 +486,7 @@ static void adopt_version(protocol *replica, const read_result *result, root fou
     bool moved = !text_equal(replica->version.text, result->version.text);
     replica->version = result->version;
     if (replica->has_write && moved) {
-        settle(replica, &base);
+        settle(replica, now, &base);
     }
 }
 
@@ -516,7 +543,7 @@ void protocol_read_done(protocol *replica, moment now, protocol_reading reading)
         }
         cause = explain_unopened(name, cause);
     } else if (!failed(cause) && reading.result.outcome == READ_FOUND) {
-        adopt_version(replica, &reading.result, TAKE(found));
+        adopt_version(replica, now, &reading.result, TAKE(found));
     }
     if (failed(cause)) {
         read_failed(replica, now, cause);

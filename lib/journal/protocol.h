@@ -25,6 +25,7 @@ typedef struct {
     bool store_tears_tail;
     int64_t store_append_count_max; /* In a row. 0 for any number. */
     int64_t store_write_interval_ms;
+    bool keeps_no_events; /* For a replica that serves no `Watch`. */
 } protocol_options;
 
 typedef struct {
@@ -44,9 +45,6 @@ typedef struct protocol protocol;
 /* The options' name must outlive it. Nothing may be waiting when it is freed. */
 MUST_USE protocol *protocol_new(const protocol_options *options);
 void protocol_free(protocol *replica);
-
-/* From the next version on, for a replica that serves no `Watch`. */
-void protocol_keep_no_events(protocol *replica);
 
 /* The request is answered during this or a later call. Too many waiting is OVERLOADED. */
 void protocol_submit(protocol *replica, journal_request *request);
@@ -86,3 +84,12 @@ bool protocol_needs_offer(const protocol *replica);
 /* When the last storage request that showed that version to be current began (steady clock).
  * False if the root has been found damaged since, or was never read. */
 bool protocol_confirmed_at(const protocol *replica, int64_t *out_ms);
+
+/* Who wrote the last frame of that version. Zeroed if nobody is known to have. */
+last_write protocol_last_write(const protocol *replica);
+
+/* A replica that writes without a pause wins every race, and its rivals' losses leave no trace in
+ * the root. So a driver whose replica is starved must tell the others' drivers by another way, and
+ * they call the second, which makes room after the next write. */
+bool protocol_is_starved(const protocol *replica);
+void protocol_give_way(protocol *replica);

@@ -56,8 +56,9 @@ status naming_check(const state *registry, const registered_catalog *saved) {
 status naming_ensure(const capture *registry, store_traits traits,
                      const registered_catalog *saved) {
     SCOPED(arena_release) arena scratch = {0};
-    journal *log = arena_hold(&scratch, journal_new(registry->home.cloud, registry->url, traits,
-                                                    OBJECT_REGISTRY, registry->owner));
+    journal *log =
+        arena_hold(&scratch, journal_new(registry->home.cloud, registry->url, traits,
+                                         OBJECT_REGISTRY, registry->owner, (journal_options){0}));
     return journal_commit(log, &CALL_WITHIN_MS(SITE_REQUEST_MS_MAX),
                           (commit_order){.build = build_name, .context = (void *)saved}, &scratch,
                           &(commit_receipt){0});

@@ -24,9 +24,11 @@ struct rpc_channel {
     pthread_mutex_t mutex; /* Guards `current`. */
     const connection *current;
     char *address;
+    char *name; /* Or NULL. */
     grpc_metadata token;
     size_t token_count;
     bool warns_of_doubt;
+    bool reports_doubt;
 };
 
 /* One call, with a queue of its own on which the calling thread waits. */
@@ -57,7 +59,7 @@ static grpc_channel_credentials *credentials_of(const tls_credentials *tls) {
                                        own.private_key == NULL ? NULL : &own, NULL, NULL);
 }
 
-static const connection *connection_new(const char *address, const tls_credentials *tls) {
+static const connection *connection_new(const rpc_channel *channel, const tls_credentials *tls) {
     grpc_arg arguments[] = {
         INTEGER_ARGUMENT(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
         INTEGER_ARGUMENT(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1),
@@ -65,11 +67,13 @@ static const connection *connection_new(const char *address, const tls_credentia
         INTEGER_ARGUMENT(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, BACKOFF_MAX_MS),
         INTEGER_ARGUMENT(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1),
         INTEGER_ARGUMENT(GRPC_ARG_ENABLE_CHANNELZ, 0),
+        {GRPC_ARG_STRING, (char *)GRPC_SSL_TARGET_NAME_OVERRIDE_ARG, .value.string = channel->name},
     };
+    size_t count = COUNT_OF(arguments) - (channel->name == NULL);
     connection *made = shared_new(sizeof *made, destroy_connection);
     grpc_channel_credentials *credentials = credentials_of(tls);
-    made->handle = grpc_channel_create(address, credentials,
-                                       &(grpc_channel_args){COUNT_OF(arguments), arguments});
+    made->handle =
+        grpc_channel_create(channel->address, credentials, &(grpc_channel_args){count, arguments});
     made->tls_version = tls == NULL ? 0 : tls->version;
     grpc_channel_credentials_release(credentials);
     return made;
@@ -80,17 +84,23 @@ static const connection *connection_of(rpc_channel *channel) {
     LOCK_SCOPE(&channel->mutex);
     SCOPED(shared_release) const tls_credentials *tls = tls_current();
     if (tls != NULL && tls->version != channel->current->tls_version) {
-        SHARED_REPLACE(channel->current, connection_new(channel->address, tls));
+        SHARED_REPLACE(channel->current, connection_new(channel, tls));
     }
     return shared_retain(channel->current);
 }
 
 rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
+    return rpc_channel_new_named(address, NULL, service_token);
+}
+
+rpc_channel *rpc_channel_new_named(const char *address, const char *name,
+                                   const char *service_token) {
     core_acquire();
     rpc_channel *channel = memory_new(sizeof *channel);
     SCOPED(shared_release) const tls_credentials *tls = tls_current();
-    channel->current = connection_new(address, tls);
     channel->address = memory_copy_text(address);
+    channel->name = name == NULL ? NULL : memory_copy_text(name);
+    channel->current = connection_new(channel, tls);
     if (!text_is_empty(service_token)) {
         channel->token.key = grpc_slice_from_static_string(TOKEN_KEY);
         channel->token.value = core_slice(slice_of_text(service_token));
@@ -110,10 +120,15 @@ void rpc_channel_warn_of_doubt(rpc_channel *channel) {
     channel->warns_of_doubt = true;
 }
 
+void rpc_channel_report_doubt(rpc_channel *channel) {
+    channel->warns_of_doubt = channel->reports_doubt = true;
+}
+
 void rpc_channel_free(rpc_channel *channel) {
     shared_release(channel->current);
     grpc_slice_unref(channel->token.value);
     free(channel->address);
+    free(channel->name);
     free(channel);
     core_release();
 }
@@ -238,6 +253,7 @@ static status outcome(const outgoing *self) {
         why != REASON_UNIMPLEMENTED && !never_connected(message)) {
         what =
             "the call broke off, and any change that it asked for may have been applied: calling";
+        why = self->channel->reports_doubt ? REASON_COMMIT_STATE_UNKNOWN : why;
     }
     return (status){why, status_message("%s %s: %s", what, self->channel->address, message)};
 }

@@ -319,6 +319,7 @@ static status admit(exchange *self) {
     REQUIRE(self->route != NULL, UNIMPLEMENTED, "this server has no method %.*s", (int)path.size,
             (const char *)path.data);
     const rpc_method *method = &self->route->method;
+    self->request.path = method->path;
     self->request.from = caller_describe(&self->memory, self->handle, &self->metadata);
     self->request.from_service =
         caller_is_service(self->request.from, &self->metadata, self->server->options.service_token);

@@ -135,6 +135,13 @@ const route *server_find_route(const rpc_server *server, slice path) {
     return NULL;
 }
 
+status rpc_server_invoke(const rpc_server *server, rpc_request *request, slice *reply) {
+    const route *found = server_find_route(server, slice_of_text(request->path));
+    REQUIRE(found != NULL && found->method.unary != NULL, UNIMPLEMENTED,
+            "this server has no unary method %s", request->path);
+    return found->method.unary(found->context, request, reply);
+}
+
 static void note_service(rpc_server *server, const char *path) {
     slice name = slice_part(slice_of_text(path), 1, strcspn(path + 1, "/"));
     for (size_t i = 0; i < server->services.count; i++) {

@@ -13,6 +13,7 @@
 typedef struct rpc_server rpc_server;
 
 typedef struct {
+    const char *path;
     slice bytes;
     arena *memory; /* Lives until the reply has been sent. */
     /* The client's deadline, or else 30 s for a unary call and none for a stream. It is cancelled
@@ -50,6 +51,9 @@ void rpc_server_add(rpc_server *server, const rpc_method *methods, size_t count,
 void rpc_server_describe(rpc_server *server, slice descriptor_set);
 /* Memory that lasts as long as the server. */
 arena *rpc_server_memory(rpc_server *server);
+
+/* Runs the unary handler at the request's path, on this thread, with no check of the caller. */
+MUST_USE status rpc_server_invoke(const rpc_server *server, rpc_request *request, slice *reply);
 
 typedef struct {
     pool *workers;             /* Must outlive the server. */

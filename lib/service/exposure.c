@@ -74,12 +74,23 @@ static bool network_has(network range, struct in6_addr address) {
     return true;
 }
 
+static bool is_loopback(const struct in6_addr *address) {
+    return IN6_IS_ADDR_LOOPBACK(address) ||
+           (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+bool exposure_keeps_secrets_to(arena *memory, const char *host) {
+    struct in6_addr address;
+    return adopted.certificate != NULL || proxy_count > 0 ||
+           text_equal_ignoring_case(host, "localhost") ||
+           (parse_address(memory, host, &address) && is_loopback(&address));
+}
+
 static status check_address(arena *memory, const exposure *settings) {
     struct in6_addr address;
     REQUIRE(parse_address(memory, settings->address, &address), MISCONFIGURED,
             "--listen: `%s` is not an IP address", settings->address);
-    if (IN6_IS_ADDR_LOOPBACK(&address) ||
-        (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == IN_LOOPBACKNET)) {
+    if (is_loopback(&address)) {
         return OK;
     }
     REQUIRE(settings->authenticates, MISCONFIGURED,

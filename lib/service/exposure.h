@@ -33,12 +33,17 @@ const exposure *exposure_of_process(void);
 const char *exposure_bound_at(arena *memory, const char *address, int port);
 const char *exposure_reached_at(arena *memory, const char *address, int port);
 
+/* Whether a token may be sent to the host: it is this machine, or TLS or a mesh protects the way.
+ */
+bool exposure_keeps_secrets_to(arena *memory, const char *host);
+
 /* What the other end of a call has shown. */
 typedef struct {
     const char *address;
-    const char *authorization; /* The header, unchecked, or NULL. */
-    const char *workload;      /* Proven by a certificate or by a trusted proxy, or NULL. */
-    const char *request_id;    /* `x-request-id`, or NULL. */
+    const char *authorization;        /* The header, unchecked, or NULL. */
+    const char *workload;             /* Proven by a certificate or by a trusted proxy, or NULL. */
+    const char *request_id;           /* `x-request-id`, or NULL. */
+    struct forwarded_call *forwarded; /* NULL unless another catalog replica passed the call on. */
 } peer;
 
 /* From the headers' bytes, whose data is NULL if they are absent. */

@@ -13,6 +13,8 @@ flag_list catalog_flags(arena *memory, catalog_options *out) {
          .text = &out->oidc_groups_claim},
         {"file-root", "LIST", "With --auth, the local folders that may hold objects.",
          .text = &out->file_roots},
+        {"peers", "LIST", "Each replica's gRPC HOST:PORT, so that commits go to the last writer.",
+         .text = &out->peers},
     };
     return flags_join(memory, (flag_list)FLAG_LIST(flags), (flag_list){0});
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *oidc_principal_claim;
     const char *oidc_groups_claim;
     const char *file_roots;
+    const char *peers;
 } catalog_options;
 flag_list catalog_flags(arena *memory, catalog_options *out);
 

@@ -44,6 +44,7 @@ static status read_settings(arena *memory, core_settings *out) {
         const char **root = &out->file_roots.items[i];
         TRY(status_wrap(layout_store_url(memory, *root, root), "--file-root"));
     }
+    out->peers = text_split_list(memory, options.peers == NULL ? "" : options.peers);
     return oidc_new(memory,
                     (oidc_settings){options.oidc_issuer, options.oidc_audience,
                                     options.oidc_keys_url, options.oidc_principal_claim,
@@ -56,13 +57,13 @@ static status start(service *self) {
     TRY(layout_store_url(self->memory, store, &store_url));
     cloud_client *cloud = cloud_client_new(vendor, self->token);
     SERVICE_DEFER(self, cloud_client_free, cloud);
-    core_settings settings = {0};
+    core_settings settings = {.service_token = self->token};
     core *catalogs = NULL;
     TRY(read_settings(self->memory, &settings));
     TRY(core_new(cloud, store_url, settings, &catalogs));
     SERVICE_DEFER(self, core_free, catalogs);
 
-    catalog_grpc_add(self->grpc, catalogs);
+    catalog_grpc_add(self->grpc, catalogs, iceberg_rest_routes(catalogs));
     self->http = (http_routes){handle, refuse, catalogs};
     self->ready = (readiness){check_ready, catalogs};
     return OK;

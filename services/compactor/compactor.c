@@ -76,7 +76,6 @@ static followed follow_registry(compactor *self) {
 
 static followed follow_catalog(compactor *self, const registered_catalog *catalog, arena *memory) {
     journal *log = journals_catalog(self->journals, catalog->uuid, memory);
-    journal_keep_no_events(log);
     return (followed){arena_printf(memory, "%s.%s", catalog->metalake->name, catalog->entry->name),
                       arena_text(memory, uuid_format(catalog->uuid).text), log};
 }
@@ -238,7 +237,7 @@ static void run_sweep(void *context, const call *caller) {
 status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *store_url,
                      compactor **out) {
     journals *all = NULL;
-    TRY(journals_new(cloud, store_url, &all));
+    TRY(journals_new(cloud, store_url, (journal_options){.keeps_no_events = true}, &all));
     *out = memory_new(sizeof **out);
     **out = (compactor){.catalog = catalog,
                         .journals = all,

@@ -8,6 +8,7 @@ REPLACED = [
     "condition_wait_until",
     "folder_backend",
     "log_failure",
+    "log_info",
     "log_warning",
     "pthread_cond_broadcast",
     "pthread_cond_signal",

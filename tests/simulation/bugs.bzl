@@ -74,6 +74,30 @@ BUGS = {
         "generation <= seen->header.generation",
         "segment lost",
     ),
+    "silent_peer_did_nothing": (
+        "relay.c",
+        "if (sent.reason == REASON_COMMIT_STATE_UNKNOWN) {",
+        "if (false) {",
+        "doubled|failed, yet landed",
+    ),
+    "forwarded_commit_rerun_without_key": (
+        "relay.c",
+        "bool more = order->key->present;",
+        "bool more = true;",
+        "doubled|failed, yet landed",
+    ),
+    "failure_here_ends_doubt": (
+        "relay.c",
+        "(receipt.is_remembered && request_refusal_is_final(result.reason))",
+        "result.reason != REASON_CONTENDED",
+        "failed, yet landed",
+    ),
+    "forwarded_key_has_no_time": (
+        "relay.c",
+        "key->made_ms = clock_wall_ms();",
+        "",
+        "doubled|failed, yet landed",
+    ),
 }
 
 def simulator(name, srcs = []):

@@ -1,5 +1,6 @@
 #include "tests/simulation/cluster.h"
 
+#include <sodium.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,6 +8,7 @@
 #include "lib/proto/proto.h"
 #include "lib/store/layout.h"
 #include "protos/growler/v1/maintenance.pb-c.h"
+#include "tests/simulation/forwarding.h"
 #include "tests/simulation/storage.h"
 #include "tests/simulation/workload.h"
 
@@ -26,8 +28,11 @@ static void *start_service(void *argument) {
     store_traits traits;
     ASSERT(!failed(store_traits_of(STORE_URL, &traits)));
     if (self->self.is_catalog) {
-        self->log = journal_new(NULL, layout_root(&lasting, STORE_URL, CATALOG_UUID), traits,
-                                OBJECT_ROOT, CATALOG_UUID);
+        randombytes_buf(&self->replica_id, sizeof self->replica_id);
+        self->router = forwarding_new_relay(self->replica_id);
+        self->log =
+            journal_new(NULL, layout_root(&lasting, STORE_URL, CATALOG_UUID), traits, OBJECT_ROOT,
+                        CATALOG_UUID, (journal_options){.writer_id = self->replica_id});
     } else {
         ASSERT(!failed(compactor_new(NULL, NULL, STORE_URL, &self->compactor)));
     }
@@ -110,6 +115,8 @@ REPLACEMENT(status, rpc_call_typed, UNUSED rpc_channel *channel, UNUSED const ca
 REPLACEMENT(void, log_failure, const char *while_doing, status result) {
     EXPECT(!failed(result), "false damage: %s: %s", while_doing, result.message);
 }
+
+REPLACEMENT(void, log_info, UNUSED const char *format, ...) {}
 
 PRINTF_LIKE(1) void simulated_log_warning(const char *format, ...) __asm__("__wrap_log_warning");
 void simulated_log_warning(const char *format, ...) {

@@ -1,7 +1,7 @@
 /* The catalog and compactor processes, and the network between them and their clients. */
 #pragma once
 
-#include "lib/journal/journal.h"
+#include "lib/journal/relay.h"
 #include "services/compactor/compactor.h"
 #include "tests/simulation/machine.h"
 
@@ -9,7 +9,9 @@ enum { CATALOG_COUNT = 3, COMPACTOR_COUNT = 2, NODE_COUNT = CATALOG_COUNT + COMP
 
 typedef struct {
     process self;
-    journal *log;         /* A catalog's, once it has started. */
+    journal *log; /* A catalog's, once it has started. */
+    relay *router;
+    uint64_t replica_id;
     compactor *compactor; /* A compactor's. */
 } node;
 

@@ -6,6 +6,7 @@
 #include "lib/proto/proto.h"
 #include "lib/store/layout.h"
 #include "tests/simulation/cluster.h"
+#include "tests/simulation/forwarding.h"
 #include "tests/simulation/storage.h"
 #include "tests/simulation/tally.h"
 #include "tests/simulation/workload.h"
@@ -39,7 +40,7 @@ typedef struct {
 
 static status serve_transfer(node *server, const call *caller, void *argument) {
     const order *given = argument;
-    return workload_transfer(server->log, caller, given->sent, given->key);
+    return forwarding_transfer(server, caller, given->sent, given->key);
 }
 
 static status serve_read(node *server, const call *caller, UNUSED void *argument) {
@@ -191,6 +192,8 @@ static void choose_world(void) {
         .fault_percent = ONE_OF(int, 2, 10, 25),
     };
     storage_set(run.weather);
+    forwarding_enable(machine_chance(50));
+    forwarding_set_faults(ONE_OF(int, 2, 10, 25));
     workload_create_store(PROPERTIES(
         &run.memory,
         {"fileio.catalog.committed.retention.ms", ONE_OF(const char *, "600000", "21600000")},
@@ -247,6 +250,7 @@ void *scenario_run(UNUSED void *unused) {
         upset();
     }
     machine_trace("the faults end");
+    forwarding_set_faults(0);
     run.weather.fault_percent = 0;
     storage_set(run.weather);
     for (int i = 0; i < NODE_COUNT; i++) {

@@ -18,6 +18,13 @@
     X(THROTTLED, "throttled requests")                          \
     X(CONFLICT, "409s")                                         \
     X(TORN, "torn appends")                                     \
+    X(FORWARDED, "commits answered by a peer")                  \
+    X(DECLINED, "commits that a peer declined")                 \
+    X(FORWARD_LOST, "forwarded commits that were lost")         \
+    X(FORWARD_REPLY_LOST, "peers' replies that were lost")      \
+    X(LATE_COPY, "forwarded commits that arrived late")         \
+    X(PEER_DIED, "forwarded commits whose peer died")           \
+    X(DOUBT_SETTLED, "forwarded commits settled by their key")  \
     X(CRASH, "crashes")                                         \
     X(PAUSE, "pauses")                                          \
     X(LONG_PAUSE, "pauses of an hour or more")                  \

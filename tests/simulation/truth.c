@@ -172,7 +172,8 @@ void truth_check_commit(attempt *sent, status result, uint64_t position, bool re
     machine_trace("attempt %zu: %s", sent->number, failed(result) ? result.message : "committed");
     tallies[TALLY_REPLAYED] += replayed;
     if (!failed(result)) {
-        EXPECT(sent->wanted->position == position && position != 0 && sent->has_landed != replayed,
+        EXPECT(sent->wanted->position == position && position != 0 &&
+                   (replayed ? !sent->has_landed || sent->was_forwarded : sent->has_landed),
                "lost: attempt %zu was acknowledged at %" PRIu64 ", and is not there", sent->number,
                position);
         TALLY(COMMITTED);

@@ -20,6 +20,7 @@ typedef struct {
     size_t number;
     transfer *wanted;
     uint64_t position_before; /* The root's, when it was sent. */
+    bool was_forwarded;       /* So it may find its own record by its key. */
     bool has_landed;
     bool is_reported_failed;
 } attempt;

@@ -124,7 +124,9 @@ static status add_amount(const state *current, int account, int64_t amount, aren
 
 static status build_transfer(void *context, const state *current, arena *memory,
                              StoredRecord *record) {
-    const attempt *sent = context;
+    const transfer_run *run = context;
+    const attempt *sent = run->sent;
+    TRY(relay_check_place(&run->route));
     StoredDirectoryChange *mark = PROTO_NEW(memory, StoredDirectoryChange);
     mark->kind_case = STORED_DIRECTORY_CHANGE__KIND_PUT;
     mark->put = namespace_entry(memory, arena_printf(memory, "%zu", sent->number));
@@ -138,38 +140,29 @@ static status load(journal *log, const call *caller, const state *seen, int acco
     return journal_load(log, caller, state_head(seen, FIRST_ACCOUNT_ID + account), out);
 }
 
-static status try_transfer(journal *log, const call *caller, attempt *sent, request_key key,
-                           commit_receipt *receipt) {
+status workload_try_transfer(void *context, commit_receipt *out) {
+    transfer_run *run = context;
+    journal *log = run->route.log;
     SCOPED(arena_release) arena scratch = {0};
     const root *seen = journal_peek(log, &scratch);
     if (seen != NULL) {
         const relation *loaded = NULL;
-        TRY(load(log, caller, &seen->contents.state, sent->wanted->from, &loaded));
-        TRY(load(log, caller, &seen->contents.state, sent->wanted->to, &loaded));
+        TRY(load(log, run->caller, &seen->contents.state, run->sent->wanted->from, &loaded));
+        TRY(load(log, run->caller, &seen->contents.state, run->sent->wanted->to, &loaded));
     }
-    return journal_commit(log, caller, (commit_order){build_transfer, sent, key, NULL}, &scratch,
-                          receipt);
+    commit_order order = {build_transfer, run, .key = *run->route.key};
+    status result = journal_commit(log, run->caller, order, &scratch, out);
+    run->receipt = *out;
+    return result;
 }
 
-static void expect_no_damage(status result) {
+void workload_expect_no_damage(status result) {
     canonical_code code = reason_code(result.reason);
     EXPECT(code == CODE_OK || code == CODE_UNAVAILABLE || code == CODE_DEADLINE_EXCEEDED ||
                (code == CODE_UNKNOWN && strstr(result.message, "missing") == NULL &&
                 strstr(result.message, "damaged") == NULL) ||
                result.reason == REASON_REQUIREMENT_FAILED,
            "false damage: %s", result.message);
-}
-
-status workload_transfer(journal *log, const call *caller, attempt *sent, request_key key) {
-    commit_receipt receipt = {0};
-    status result = OK;
-    do {
-        status_release(result);
-        result = try_transfer(log, caller, sent, key, &receipt);
-    } while (result.reason == REASON_CONTENDED && !call_is_over(caller));
-    expect_no_damage(result);
-    truth_check_commit(sent, result, receipt.position, receipt.replayed);
-    return result;
 }
 
 static status try_read(journal *log, const call *caller) {
@@ -193,6 +186,6 @@ status workload_read(journal *log, const call *caller) {
         status_release(result);
         result = try_read(log, caller);
     } while (result.reason == REASON_CONTENDED && !call_is_over(caller));
-    expect_no_damage(result);
+    workload_expect_no_damage(result);
     return result;
 }

@@ -25,7 +25,7 @@ INTERNAL_CALLS = [
     *(("Vendor", name) for name in ("GetStoreCredential", "Reseal")),
     *(("Maintenance", name) for name in ("ResolveScope", "OfferCheckpoint", "ApplyRetention")),
     *(("Maintenance", name) for name in ("CheckAdministrator", "CreateAdministrator")),
-    ("Maintenance", "RetireDroppedTable"),
+    *(("Maintenance", name) for name in ("RetireDroppedTable", "IdentifyReplica", "Forward")),
 ]
 _ICEBERG_TABLE = "/iceberg/v1/main/namespaces/db/tables/t"
 _GRAVITINO_TABLE = "/api/metalakes/default/catalogs/main/schemas/db/tables/t"

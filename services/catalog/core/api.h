@@ -15,6 +15,8 @@ typedef struct core core;
 typedef struct {
     oidc *issuer; /* May be NULL. */
     text_list file_roots;
+    text_list peers;           /* HOST:PORT each. */
+    const char *service_token; /* For them. May be NULL. */
 } core_settings;
 
 /* Opens the store, and on its first start creates the default metalake and catalog.

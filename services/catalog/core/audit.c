@@ -34,6 +34,7 @@ static void write_line(const requester *who, const char *event, json_t *details,
 
 status core_finish(core_request request, status outcome) {
     requester *who = request.who;
+    note_forwarded_outcome(request, outcome);
     if (!log_audits()) {
         return outcome;
     }

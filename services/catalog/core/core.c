@@ -24,6 +24,18 @@ status core_recent_registry(core_request request, const state **out) {
                         REGISTRY_STALENESS_MS_MAX, request.memory, out);
 }
 
+/* Consumes the result. */
+static void note_registry_read(core *self, int64_t began_ms, status result) {
+    LOCK_SCOPE(&self->lock);
+    if (!failed(result)) {
+        self->registry_read_ms = began_ms;
+    } else if (!failed(self->registry_failure) && result.reason != REASON_CANCELLED) {
+        log_error("%s", result.message);
+    }
+    status_release(self->registry_failure);
+    self->registry_failure = result;
+}
+
 static void refresh_registry(void *context, const call *caller) {
     core *self = context;
     SCOPED(arena_release) arena scratch = {0};
@@ -34,14 +46,11 @@ static void refresh_registry(void *context, const call *caller) {
     if (!failed(result)) {
         journals_prune(self->journals, registry);
     }
-    LOCK_SCOPE(&self->lock);
-    if (!failed(result)) {
-        self->registry_read_ms = began_ms;
-    } else if (!failed(self->registry_failure) && result.reason != REASON_CANCELLED) {
-        log_error("%s", result.message);
+    note_registry_read(self, began_ms, result);
+    if (registry != NULL) {
+        /* The next round asks again, and must not be late. */
+        status_release(journals_share_turns(self->journals, &CALL_WITHIN_MS(REGISTRY_REFRESH_MS)));
     }
-    status_release(self->registry_failure);
-    self->registry_failure = result;
 }
 
 status core_check_ready(core *self) {
@@ -82,13 +91,20 @@ DEFINE_SCOPED(core, core_free)
 
 status core_new(cloud_client *cloud, const char *store_url, core_settings settings, core **out) {
     journals *all = NULL;
-    TRY(journals_new(cloud, store_url, &all));
+    uint64_t replica_id = 0;
+    randombytes_buf(&replica_id, sizeof replica_id);
+    TRY(journals_new(cloud, store_url, (journal_options){.writer_id = replica_id}, &all));
     SCOPED(core_free) core *self = memory_new(sizeof *self);
     *self = (core){.cloud = cloud,
                    .store_url = memory_copy_text(store_url),
                    .settings = settings,
                    .journals = all,
+                   .replica_id = replica_id,
+                   .router = relay_new(replica_id),
                    .derived = derived_files_new()};
+    if (settings.peers.count > 0) {
+        TRY(peers_new(self->router, settings.peers, settings.service_token, &self->peers));
+    }
     SCOPED(arena_release) arena scratch = {0};
     core_request request =
         core_own_request(self, &CALL_WITHIN_MS(START_MS_MAX), &scratch, ANONYMOUS);
@@ -106,6 +122,10 @@ void core_free(core *self) {
     if (self->registry_refresher != NULL) {
         ticker_free(self->registry_refresher);
     }
+    if (self->peers != NULL) {
+        peers_free(self->peers);
+    }
+    relay_free(self->router);
     journals_free(self->journals);
     derived_files_free(self->derived);
     status_release(self->registry_failure);
@@ -205,6 +225,18 @@ status request_key_of(core_request request, const char *request_id,
     return OK;
 }
 
+typedef struct {
+    journal *log;
+    const call *caller;
+    uint64_t last_frame_checksum;
+    slice bytes;
+} checkpoint_offer;
+
+static status offer_here(void *context, UNUSED commit_receipt *out) {
+    const checkpoint_offer *offer = context;
+    return journal_offer(offer->log, offer->caller, offer->last_frame_checksum, offer->bytes);
+}
+
 status core_offer_checkpoint(core_request request, const char *catalog_uuid,
                              uint64_t last_frame_checksum, slice checkpoint_bytes) {
     journal *log = journals_registry(request.core->journals);
@@ -214,5 +246,7 @@ status core_offer_checkpoint(core_request request, const char *catalog_uuid,
                 catalog_uuid);
         log = journals_catalog(request.core->journals, id, request.memory);
     }
-    return journal_offer(log, request.call, last_frame_checksum, checkpoint_bytes);
+    checkpoint_offer offer = {log, request.call, last_frame_checksum, checkpoint_bytes};
+    return commit_anywhere(
+        request, &(relay_order){log, &(request_key){0}, &offer, .write_here = offer_here});
 }

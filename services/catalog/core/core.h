@@ -6,6 +6,7 @@
 #include "lib/derived/derived.h"
 #include "lib/journal/journals.h"
 #include "lib/proto/proto.h"
+#include "services/catalog/core/peers.h"
 #include "services/catalog/core/rights.h"
 
 struct core {
@@ -13,6 +14,9 @@ struct core {
     char *store_url;
     core_settings settings;
     journals *journals;
+    uint64_t replica_id;
+    relay *router;
+    peers *peers; /* NULL without any. */
     derived_files *derived;
     turns committers;
     ticker *registry_refresher;
@@ -59,6 +63,10 @@ store_access catalog_file_access(const open_catalog *catalog, const state *curre
 MUST_USE status request_key_of(core_request request, const char *request_id,
                                const ProtobufCMessage *const *parts, size_t count,
                                request_key *out);
+
+/* relay_commit, for an order that has its journal, key and way to be written here. One that is
+ * not run here fails, so that its handler goes no further (see core_peer_answer). */
+MUST_USE status commit_anywhere(core_request request, relay_order *order);
 
 /* Creates the registry, and the default metalake and catalog, unless that was ever done. */
 MUST_USE status core_bootstrap(core_request request);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/log.h"
-#include "services/catalog/core/api.h"
+#include "services/catalog/core/forwarding.h"
 
 /* Every caller, where there is no authentication. */
 #define ANONYMOUS "anonymous"
@@ -18,7 +18,13 @@ struct requester {
     json_t *changes; /* Both are arrays, or NULL. */
     json_t *credentials;
     bool met_hidden; /* A NOT_FOUND may be a denial. */
+
+    ApiForwardRequest *original; /* NULL unless its commit may be forwarded. */
+    const ApiForwardResponse *peer_answer;
 };
+
+/* Tells the replica that forwarded the request, if one did. */
+void note_forwarded_outcome(core_request request, status outcome);
 
 /* For Growler's own work, under that name. */
 core_request core_own_request(core *self, const call *caller, arena *memory, const char *name);

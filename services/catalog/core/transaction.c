@@ -48,6 +48,9 @@ typedef struct transaction {
     size_t plan_count;
     bool found_tombstone;
     bool was_contended;
+    relay_order route;
+    commit_receipt receipt; /* Of the latest attempt here. */
+    reason outcome;         /* Likewise. */
 
     /* Set by a rehearsal, and not touched by the real run that goes on alongside their writing. */
     store_access access;
@@ -143,7 +146,9 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
 
 static status run_for_real(void *context, const state *current, arena *memory,
                            StoredRecord *record) {
-    return run_steps(context, false, current, memory, record);
+    transaction *self = context;
+    TRY(relay_check_place(&self->route));
+    return run_steps(self, false, current, memory, record);
 }
 
 /* Its verdict counts for nothing, as its state may be stale. Returns whether it would commit. */
@@ -217,6 +222,7 @@ static status attempt(transaction *self, commit_receipt *receipt) {
     core_request request = self->catalog.request;
     if (self->found_tombstone) {
         TRY(catalog_reopen(&self->catalog));
+        self->route.log = self->catalog.log;
         for (size_t i = 0; i < self->step_count; i++) {
             self->steps[i].plan = NULL;
         }
@@ -232,6 +238,7 @@ static status attempt(transaction *self, commit_receipt *receipt) {
         see_catalog(&self->catalog, &journal_peek(self->catalog.log, &turn)->contents.state);
     TRY(failed(seen) ? catalog_read(&self->catalog, READ_CURRENT, &(const state *){NULL}) : OK);
     TRY(take_turn(self, &journal_peek(self->catalog.log, &turn)->contents.state, &turn));
+    TRY(relay_check_place(&self->route));
     if (!rehearse(self, journal_peek(self->catalog.log, request.memory))) {
         arena_release(&turn);
     }
@@ -248,6 +255,15 @@ static status attempt(transaction *self, commit_receipt *receipt) {
         }
     }
     return OK;
+}
+
+static status attempt_here(void *context, commit_receipt *out) {
+    transaction *self = context;
+    status result = attempt(self, out);
+    self->receipt = *out;
+    self->outcome = result.reason;
+    self->was_contended = result.reason == REASON_CONTENDED;
+    return result;
 }
 
 /* A file is deleted only once its record provably cannot land. A step's earlier plans were replaced
@@ -311,19 +327,16 @@ status catalog_commit(core_request request, const char *catalog, ApiChange *cons
                       size_t count, commit_options options, commit_result *out) {
     transaction self = {.options = options};
     TRY(begin(request, catalog, changes, count, &self));
-    commit_receipt receipt = {0};
-    status result = OK;
-    do {
-        status_release(result);
-        result = attempt(&self, &receipt);
-        self.was_contended = result.reason == REASON_CONTENDED;
-    } while (self.was_contended && !call_is_over(request.call));
+    self.route = (relay_order){self.catalog.log, &self.key, &self, .write_here = attempt_here};
+    status result = commit_anywhere(request, &self.route);
+    commit_receipt receipt = self.receipt;
 
     /* Cleaning up goes on although the caller has gone. */
     store_access access = self.access;
     access.call = &CALL_WITHIN_MS(CLEAN_UP_MS_MAX);
     bool committed = !failed(result) && !receipt.replayed;
-    delete_unused_files(&self, &access, committed || result.reason == REASON_COMMIT_STATE_UNKNOWN);
+    /* A peer makes plans and files of its own, so its doubt is none of theirs. */
+    delete_unused_files(&self, &access, committed || self.outcome == REASON_COMMIT_STATE_UNKNOWN);
     TRY(result);
     if (committed) {
         delete_outlived_files(&self, &access, receipt.state);

@@ -22,6 +22,8 @@ cc_library(
     visibility = ["//:catalog_code"],
     deps = [
         ":catalog_descriptors",
+        "//lib/forwarding",
+        "//lib/http:server",
         "//lib/rpc:typed",
         "//protos/growler/v1:maintenance",
         "//services/catalog/core",

@@ -1,7 +1,13 @@
 #pragma once
 
+#include "lib/http/server.h"
 #include "lib/rpc/typed.h"
-#include "services/catalog/core/api.h"
+#include "services/catalog/core/forwarding.h"
+
+/* Before a handler. It does nothing unless the method is one that may be forwarded. */
+void allow_forwarding(core_request request, const rpc_request *rpc);
+/* core_finish, and then the answer of any replica that ran the commit. */
+MUST_USE status finish_call(core_request request, status outcome, ProtobufCMessage *out);
 
 /* Begins the handler of a unary method. Its body runs once `request` is authenticated. */
 #define HANDLER(method)                                                                            \
@@ -11,9 +17,10 @@
                                   Api##method##Response *out) {                                    \
         core_request request =                                                                     \
             core_request_new(context, rpc->call, rpc->memory, rpc->from, #method);                 \
+        allow_forwarding(request, rpc);                                                            \
         status proven = core_authenticate(request);                                                \
-        return core_finish(request,                                                                \
-                           failed(proven) ? proven : serve_##method(request, rpc, in, out));       \
+        return finish_call(                                                                        \
+            request, failed(proven) ? proven : serve_##method(request, rpc, in, out), &out->base); \
     }                                                                                              \
     static status serve_##method(core_request request, UNUSED rpc_request *rpc,                    \
                                  const Api##method##Request *in,                                   \
@@ -47,3 +54,4 @@ void add_object_methods(rpc_server *server, core *catalogs);
 void add_asset_methods(rpc_server *server, core *catalogs);
 void add_governance_methods(rpc_server *server, core *catalogs);
 void add_maintenance_methods(rpc_server *server, core *catalogs);
+void add_replica_methods(rpc_server *server, core *catalogs, http_routes rest);

@@ -1,4 +1,5 @@
 /* What the other services ask. */
+#include "lib/forwarding/forwarding.h"
 #include "protos/growler/v1/maintenance.pb-c.h"
 #include "services/catalog/core/governance.h"
 #include "services/catalog/grpc/handlers.h"
@@ -10,16 +11,10 @@ static core_request from_service(void *catalogs, rpc_request *rpc, const char *o
     return request;
 }
 
-static const char *or_null(const char *text) {
-    return text_is_empty(text) ? NULL : text;
-}
-
 static status from_client(void *catalogs, rpc_request *rpc, const ApiForwardedCaller *caller,
                           const char *operation, core_request *out) {
     caller = caller != NULL ? caller : PROTO_NEW(rpc->memory, ApiForwardedCaller);
-    peer from = {caller->address, or_null(caller->authorization), or_null(caller->workload),
-                 or_null(caller->request_id)};
-    *out = core_request_new(catalogs, rpc->call, rpc->memory, from, operation);
+    *out = core_request_new(catalogs, rpc->call, rpc->memory, forwarded_caller(caller), operation);
     REQUIRE(!caller->must_authenticate || exposure_of_process()->authenticates, MISCONFIGURED,
             "this service runs with --auth, and its catalog does not");
     return core_authenticate(*out);
@@ -27,10 +22,13 @@ static status from_client(void *catalogs, rpc_request *rpc, const ApiForwardedCa
 
 static status offer_checkpoint(void *catalogs, rpc_request *rpc,
                                const ApiOfferCheckpointRequest *in,
-                               UNUSED ApiOfferCheckpointResponse *out) {
-    return core_offer_checkpoint(
-        from_service(catalogs, rpc, "OfferCheckpoint", "growler-compactor"), in->catalog_uuid,
-        in->last_frame_checksum, slice_of_proto(in->checkpoint));
+                               ApiOfferCheckpointResponse *out) {
+    core_request request = from_service(catalogs, rpc, "OfferCheckpoint", "growler-compactor");
+    allow_forwarding(request, rpc);
+    return finish_call(request,
+                       core_offer_checkpoint(request, in->catalog_uuid, in->last_frame_checksum,
+                                             slice_of_proto(in->checkpoint)),
+                       &out->base);
 }
 
 static status describe_scope(core_request request, const ApiResolveScopeRequest *in,

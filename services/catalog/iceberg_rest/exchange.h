@@ -31,6 +31,11 @@ commit_options exchange_silent(const exchange *self);
 MUST_USE status exchange_commit(const exchange *self, ApiChange *change, commit_options options,
                                 change_result *out);
 
+/* Before a handler's one commit, if it changes nothing else; and after the handler. The second says
+ * whether another replica has given the reply. */
+void exchange_allow_forwarding(const exchange *self);
+bool exchange_show_peer_answer(const exchange *self);
+
 MUST_USE status exchange_page(const exchange *self, page_request *out);
 /* Ends a list: `],"next-page-token":...}`. */
 void exchange_end_page(exchange *self, const char *next_token);

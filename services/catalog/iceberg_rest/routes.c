@@ -12,6 +12,7 @@ typedef struct {
     status (*handle)(exchange *self);
     relation_kind kind;
     bool has_body;
+    bool commits; /* Once, and changes nothing else, so another replica may run it. */
 } route;
 
 #define NAMESPACE "namespaces/{namespace}"
@@ -20,34 +21,34 @@ typedef struct {
 
 static const route routes[] = {
     {"GET", "namespaces", .handle = rest_list_namespaces},
-    {"POST", "namespaces", rest_create_namespace, .has_body = true},
+    {"POST", "namespaces", rest_create_namespace, .has_body = true, .commits = true},
     {"GET", NAMESPACE, .handle = rest_load_namespace},
     {"HEAD", NAMESPACE, .handle = rest_namespace_exists},
-    {"DELETE", NAMESPACE, .handle = rest_drop_namespace},
-    {"POST", NAMESPACE "/properties", rest_update_namespace, .has_body = true},
+    {"DELETE", NAMESPACE, .handle = rest_drop_namespace, .commits = true},
+    {"POST", NAMESPACE "/properties", rest_update_namespace, .has_body = true, .commits = true},
 
-    {"GET", NAMESPACE "/tables", rest_list_relations, RELATION_TABLE, false},
-    {"POST", NAMESPACE "/tables", rest_create_table, RELATION_TABLE, true},
-    {"POST", NAMESPACE "/register", rest_register_table, RELATION_TABLE, true},
-    {"GET", TABLE, rest_load_table, RELATION_TABLE, false},
-    {"HEAD", TABLE, rest_relation_exists, RELATION_TABLE, false},
-    {"POST", TABLE, rest_update_table, RELATION_TABLE, true},
-    {"DELETE", TABLE, rest_drop_table, RELATION_TABLE, false},
-    {"POST", TABLE "/unregister", rest_unregister_table, RELATION_TABLE, false},
-    {"POST", TABLE "/metrics", rest_report_metrics, RELATION_TABLE, true},
-    {"GET", TABLE "/credentials", rest_load_credentials, RELATION_TABLE, false},
-    {"POST", TABLE "/sign", rest_sign_request, RELATION_TABLE, true},
-    {"POST", "tables/rename", rest_rename_relation, RELATION_TABLE, true},
-    {"POST", "transactions/commit", rest_commit_transaction, RELATION_TABLE, true},
+    {"GET", NAMESPACE "/tables", rest_list_relations, .kind = RELATION_TABLE},
+    {"POST", NAMESPACE "/tables", rest_create_table, RELATION_TABLE, true, .commits = true},
+    {"POST", NAMESPACE "/register", rest_register_table, RELATION_TABLE, true, .commits = true},
+    {"GET", TABLE, rest_load_table, .kind = RELATION_TABLE},
+    {"HEAD", TABLE, rest_relation_exists, .kind = RELATION_TABLE},
+    {"POST", TABLE, rest_update_table, RELATION_TABLE, true, .commits = true},
+    {"DELETE", TABLE, rest_drop_table, RELATION_TABLE, false, .commits = true},
+    {"POST", TABLE "/unregister", rest_unregister_table, RELATION_TABLE, false, .commits = true},
+    {"POST", TABLE "/metrics", rest_report_metrics, RELATION_TABLE, .has_body = true},
+    {"GET", TABLE "/credentials", rest_load_credentials, .kind = RELATION_TABLE},
+    {"POST", TABLE "/sign", rest_sign_request, RELATION_TABLE, .has_body = true},
+    {"POST", "tables/rename", rest_rename_relation, RELATION_TABLE, true, .commits = true},
+    {"POST", "transactions/commit", rest_commit_transaction, RELATION_TABLE, true, .commits = true},
 
-    {"GET", NAMESPACE "/views", rest_list_relations, RELATION_VIEW, false},
-    {"POST", NAMESPACE "/views", rest_create_view, RELATION_VIEW, true},
-    {"POST", NAMESPACE "/register-view", rest_register_view, RELATION_VIEW, true},
-    {"GET", VIEW, rest_load_view, RELATION_VIEW, false},
-    {"HEAD", VIEW, rest_relation_exists, RELATION_VIEW, false},
-    {"POST", VIEW, rest_update_view, RELATION_VIEW, true},
-    {"DELETE", VIEW, rest_drop_view, RELATION_VIEW, false},
-    {"POST", "views/rename", rest_rename_relation, RELATION_VIEW, true},
+    {"GET", NAMESPACE "/views", rest_list_relations, .kind = RELATION_VIEW},
+    {"POST", NAMESPACE "/views", rest_create_view, RELATION_VIEW, true, .commits = true},
+    {"POST", NAMESPACE "/register-view", rest_register_view, RELATION_VIEW, true, .commits = true},
+    {"GET", VIEW, rest_load_view, .kind = RELATION_VIEW},
+    {"HEAD", VIEW, rest_relation_exists, .kind = RELATION_VIEW},
+    {"POST", VIEW, rest_update_view, RELATION_VIEW, true, .commits = true},
+    {"DELETE", VIEW, rest_drop_view, RELATION_VIEW, false, .commits = true},
+    {"POST", "views/rename", rest_rename_relation, RELATION_VIEW, true, .commits = true},
 };
 
 static status show_routes(exchange *self);
@@ -113,7 +114,18 @@ static status read_names(exchange *self, const route *found, text_list segments)
     return OK;
 }
 
+static status refuse_if_forwarded(const exchange *self) {
+    REQUIRE(self->request->relayed == NULL, INVALID_ARGUMENT, "%s %s cannot be forwarded",
+            self->request->method, self->request->path);
+    return OK;
+}
+
 static status follow(exchange *self, const route *found, text_list segments) {
+    if (found->commits) {
+        exchange_allow_forwarding(self);
+    } else {
+        TRY(refuse_if_forwarded(self));
+    }
     self->kind = found->kind;
     TRY(read_names(self, found, segments));
     if (found->has_body) {
@@ -135,6 +147,7 @@ static status dispatch(exchange *self) {
     for (size_t i = 0; i < COUNT_OF(server_routes); i++) {
         if (route_matches(server_routes[i].path, segments) &&
             text_equal(server_routes[i].method, method)) {
+            TRY(refuse_if_forwarded(self));
             TRY(server_routes[i].needs_identity ? core_authenticate(self->core) : OK);
             return server_routes[i].handle(self);
         }
@@ -169,6 +182,9 @@ static void handle(void *context, const http_server_request *request, http_serve
                      .reply = reply};
     SCOPED(status_release) status result = core_finish(self.core, dispatch(&self));
     slice json = arena_adopt(request->memory, &self.json);
+    if (exchange_show_peer_answer(&self)) {
+        return;
+    }
     bool needs_error_body = failed(result) && !self.renders_own_failure;
     if (needs_error_body && reply->code != 200) {
         render_refusal(request, result, reply);

@@ -243,6 +243,8 @@ _SERVICES = [
     maintenance("ApplyRetention", o.CLOSED, {**C, "table": T}),
     maintenance("RetireDroppedTable", o.CLOSED, {**C, "id": 1}),
     maintenance("CreateAdministrator", o.CLOSED, {"principal": "reader"}),
+    maintenance("IdentifyReplica", o.CLOSED, {}),
+    maintenance("Forward", o.CLOSED, {}),
     *(
         vendor(
             "GetCredentials",

@@ -17,7 +17,7 @@ static journal *open_journal(const char *folder) {
     const char *path = arena_printf(&scratch, ROOT_PATH, folder);
     store_traits traits;
     CHECK_OK(store_traits_of(path, &traits));
-    return journal_new(NULL, path, traits, OBJECT_ROOT, OWNER);
+    return journal_new(NULL, path, traits, OBJECT_ROOT, OWNER, (journal_options){0});
 }
 
 static void check_names_the_fault(status result) {

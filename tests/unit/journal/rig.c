@@ -81,7 +81,7 @@ protocol *replica_new(rig *world, uint64_t writer_id) {
                                 world->appends,
                                 world->appends,
                                 world->append_count_max,
-                                world->write_interval_ms};
+                                .store_write_interval_ms = world->write_interval_ms};
     return arena_defer(world->memory, free_replica, protocol_new(&options));
 }
 
