@@ -100,7 +100,7 @@ status object_header_read(slice object, object_header *header, framed *out) {
             "checkpoint at offset %zu: it is cut short, at %zu of %" PRIu64 " bytes", sizeof raw,
             object.size - sizeof raw, body_size);
     *out = (framed){slice_part(object, sizeof raw, body_size), sizeof raw + body_size,
-                    le64toh(raw.checksum)};
+                    le64toh(raw.checksum), 0};
     REQUIRE(le64toh(raw.body_checksum) == format_checksum(out->body), STORE_DAMAGED,
             "checkpoint at offset %zu: its checksum does not match", sizeof raw);
     return OK;
@@ -145,5 +145,5 @@ framed frame_reread(slice rest) {
     memcpy(&raw, slice_part(rest, 0, sizeof raw).data, sizeof raw);
     size_t body_size = le32toh(raw.body_size);
     return (framed){slice_part(rest, sizeof raw, body_size), sizeof raw + body_size,
-                    le64toh(raw.checksum)};
+                    le64toh(raw.checksum), le64toh(raw.position)};
 }

@@ -37,6 +37,7 @@ typedef struct {
     slice body;
     size_t size;       /* Of both. */
     uint64_t checksum; /* Of the header. */
+    uint64_t position; /* Of a frame: the number of records before it. */
 } framed;
 
 /* The first 8 bytes, little-endian, of BLAKE2b-128. */

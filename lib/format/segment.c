@@ -36,6 +36,10 @@ bool segment_generation(const char *name, uint64_t *out) {
     return true;
 }
 
+uint64_t segment_built_from(const segment *named) {
+    return strtoull(named->reference->name, NULL, 10);
+}
+
 static const StoredSpan *span_of(const StoredSegmentReference *reference) {
     return reference->content_case == SEGMENT_OF(TABLES) ? reference->tables
            : reference->content_case == SEGMENT_OF(LOG)  ? reference->log

@@ -45,6 +45,7 @@ uint64_t segments_size(segment_list some);
 
 /* The generation that a segment was built from. False for a name that is no segment's. */
 MUST_USE bool segment_generation(const char *name, uint64_t *out);
+uint64_t segment_built_from(const segment *named);
 
 /* Failures name the segment. FILE_NOT_FOUND may mean only that a newer root has let it go. */
 

@@ -7,7 +7,7 @@ typedef struct {
 
 bool collection_may_delete(const root *seen, const char *name) {
     uint64_t generation = 0;
-    return segment_generation(name, &generation) && generation < seen->header.generation &&
+    return segment_generation(name, &generation) && generation < root_first_open_generation(seen) &&
            tree_get(seen->contents.segments, slice_of_text(name)) == NULL;
 }
 

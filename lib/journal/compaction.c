@@ -6,7 +6,9 @@
 #define TABLE_SEGMENT_BYTES_MAX MIB
 /* Every replica reads the directory after a fold, so even a small state waits for some log. */
 #define FOLDED_LOG_BYTES_MIN (4 * MIB)
-#define MERGED_BYTES_MAX (16 * MIB)
+/* A roll waits for its merge, and the root grows meanwhile. */
+#define MERGED_LOG_BYTES_MAX (4 * MIB)
+#define MERGED_KEY_BYTES_MAX (16 * MIB)
 enum { FOLDED_ROOTS_MIN = 8, MERGED_COUNT_MIN = 3, OVERDUE_MS_MIN = 60000 };
 
 typedef struct {
@@ -31,8 +33,8 @@ static bool has_overdue_requests(const contents *current, int64_t now_ms) {
 
 bool compaction_is_due(const root *seen, bool store_appends, double fullness, int64_t now_ms) {
     const contents *current = &seen->contents;
-    bool due =
-        root_log_fullness(seen, store_appends) >= fullness || has_overdue_requests(current, now_ms);
+    bool due = root_log_fullness(seen, store_appends) >= fullness ||
+               (current->base == NULL && has_overdue_requests(current, now_ms));
     for (tree_cursor at = tree_start(current->ledger.key_segments); !due && tree_next(&at);) {
         due = (int64_t)((const segment *)at.value)->reference->keys->last <
               overdue_before_ms(current, now_ms);
@@ -60,11 +62,11 @@ static StoredSpan *span(arena *memory, uint64_t first, uint64_t last) {
 /* Takes the newest segments that are to be merged with `size` new bytes off the list. Each is at
  * most about as large as all that follow it, so their number grows with the logarithm of the size,
  * and so does how often a byte is rewritten. */
-static segment_list split_for_merge(segment_list *all, uint64_t size) {
+static segment_list split_for_merge(segment_list *all, uint64_t size, uint64_t size_max) {
     size_t kept = all->count;
     for (; kept > 0; kept--) {
         uint64_t older = all->items[kept - 1]->reference->size;
-        if (older > size + size / 2 || older + size > MERGED_BYTES_MAX) {
+        if (older > size + size / 2 || older + size > size_max) {
             break;
         }
         size += older;
@@ -82,7 +84,15 @@ static status roll(const job *self, slice bytes) {
     arena *memory = self->memory;
     segment_list bases = present(self, SEGMENT_OF(DIRECTORY));
     segment_list logs = present(self, SEGMENT_OF(LOG));
-    segment_list merged = split_for_merge(&logs, seen->size - seen->checkpoint_end);
+    /* One that begins before the directory's position is partly folded, and not worth copying. */
+    segment_list whole = logs;
+    if (logs.count > 0 &&
+        logs.items[0]->reference->log->first <= bases.items[0]->reference->directory) {
+        whole = (segment_list){logs.items + 1, logs.count - 1};
+    }
+    segment_list merged =
+        split_for_merge(&whole, seen->size - seen->checkpoint_end, MERGED_LOG_BYTES_MAX);
+    logs.count -= merged.count;
     name_all(memory, self->checkpoint, bases);
     name_all(memory, self->checkpoint, logs);
     const StoredSegment **older = NULL;
@@ -179,7 +189,7 @@ static tables_fate fate_of(const job *self, const segment *tables) {
         const relation_head *head = at.value;
         inline_count += head->is_inline;
         resting_count += head_is_at_rest(head);
-        is_needed = is_needed || head_is_at_rest(head) || head_loaded(head) == NULL;
+        is_needed = is_needed || head_is_at_rest(head) || atomic_load(&head->loaded) == NULL;
     }
     bool is_unchanged = inline_count == resting_count && resting_count == reference->table_count;
     if (is_unchanged && self->order.depth != COMPACT_AS_COPY &&
@@ -239,7 +249,8 @@ static status fold_keys(const job *self) {
         while (young.count > 0 && (int64_t)young.items[0]->reference->keys->first < since_ms) {
             young = (segment_list){young.items + 1, young.count - 1};
         }
-        merged = split_for_merge(&young, OBJECT_HEADER_BYTES + requests.count * ROW_BYTES);
+        merged = split_for_merge(&young, OBJECT_HEADER_BYTES + requests.count * ROW_BYTES,
+                                 MERGED_KEY_BYTES_MAX);
         kept.count -= merged.count;
     }
     name_all(memory, self->checkpoint, kept);
@@ -269,6 +280,50 @@ static status fold(const job *self) {
     return fold_keys(self);
 }
 
+/* When to fold. */
+
+static uint64_t unfolded_bytes(const job *self) {
+    const root *seen = self->seen;
+    segment_list logs = present(self, SEGMENT_OF(LOG));
+    uint64_t bytes = segments_size(logs);
+    if (logs.count > 0) {
+        const StoredSegmentReference *first = logs.items[0]->reference;
+        uint64_t folded_count = seen->contents.base->reference->directory + 1 - first->log->first;
+        bytes -= first->size / (first->log->last + 1 - first->log->first) * folded_count;
+    }
+    /* The root's own frames count once they are about to be rolled. */
+    return root_log_fullness(seen, self->order.store_appends) >= FULLNESS_TO_COMPACT
+               ? bytes + seen->size - seen->checkpoint_end
+               : bytes;
+}
+
+bool compaction_needs_fold(const root *seen, bool store_appends, fold_timing when, int64_t now_ms) {
+    const contents *current = &seen->contents;
+    if (current->base == NULL || has_overdue_requests(current, now_ms)) {
+        return current->base != NULL;
+    }
+    SCOPED(arena_release) arena scratch = {0};
+    job self = {seen,
+                {.store_appends = store_appends},
+                root_bytes_max(seen, store_appends),
+                .memory = &scratch};
+    uint64_t log_bytes = unfolded_bytes(&self);
+    uint64_t least_log_bytes =
+        MIN(FOLDED_LOG_BYTES_MIN / FOLDED_ROOTS_MIN, self.root_max) * FOLDED_ROOTS_MIN;
+    if (log_bytes < (when == FOLD_ON_TIME ? 1 : 4) * least_log_bytes) {
+        return false;
+    }
+    uint64_t affordable_bytes = (when == FOLD_ON_TIME ? 2 : 1) * log_bytes;
+    uint64_t written_bytes = current->base->reference->size;
+    segment_list tables = present(&self, SEGMENT_OF(TABLES));
+    for (size_t i = 0; i < tables.count && written_bytes <= affordable_bytes; i++) {
+        if (fate_of(&self, tables.items[i]) != TABLES_REUSABLE) {
+            written_bytes += tables.items[i]->reference->size;
+        }
+    }
+    return written_bytes <= affordable_bytes;
+}
+
 status compaction_prepare(const root *seen, slice bytes, compaction_order order, arena *memory,
                           slice *out) {
     SCOPED(arena_release) arena scratch = {0};
@@ -284,13 +339,9 @@ status compaction_prepare(const root *seen, slice bytes, compaction_order order,
         segments_size(contents_live_keys(&scratch, current, order.now_ms, self.checkpoint));
     uint64_t log_bytes =
         segments_size(present(&self, SEGMENT_OF(LOG))) + seen->size - seen->checkpoint_end;
-    uint64_t least_log_bytes =
-        MIN(FOLDED_LOG_BYTES_MIN / FOLDED_ROOTS_MIN, self.root_max) * FOLDED_ROOTS_MIN;
-    bool folds = order.depth != COMPACT_AS_DUE || current->segments.count == 0 ||
-                 log_bytes >= MAX(state_bytes / 2, least_log_bytes) ||
-                 state_bytes + key_bytes + log_bytes <= self.root_max / 2 ||
-                 has_overdue_requests(current, order.now_ms);
-    folds = folds && (order.depth != COMPACT_BY_ROLL || current->segments.count == 0);
+    bool may_fit = state_bytes + key_bytes + log_bytes <= self.root_max / 2;
+    bool folds = current->base == NULL ||
+                 (order.depth == COMPACT_AS_DUE ? may_fit : order.depth != COMPACT_BY_ROLL);
     if (folds && state_bytes + key_bytes <= self.root_max / 2) {
         TRY(contents_fold(memory, current, order.store, order.now_ms, out));
         if (OBJECT_HEADER_BYTES + out->size <= self.root_max / 2) {

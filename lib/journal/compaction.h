@@ -2,14 +2,15 @@
  * It changes no root, so it may stop at any point, or run twice. No clock or randomness of its own.
  *
  * A catalog that fits in half of its root's limit stays there. Otherwise most compactions are a
- * **roll**, which moves the root's frames to a log segment. Once the logs are comparable with the
- * state, a **fold** applies them, and writes the directory, the changed tables and the keys. */
+ * **roll**, which moves the root's frames to a log segment. Once the logs are comparable with what
+ * it would write, a **fold** applies them, and writes the directory, the changed tables and the
+ * keys. Rolls go on while it does (rebase.h). */
 #pragma once
 
 #include "lib/journal/root.h"
 
 typedef enum {
-    COMPACT_AS_DUE,
+    COMPACT_AS_DUE,  /* A roll, or a fold if the catalog may fit in its root again. */
     COMPACT_BY_ROLL, /* A root that has no segments is folded all the same. */
     COMPACT_BY_FOLD,
     COMPACT_AS_COPY, /* A fold that names none of the root's present segments. */
@@ -23,8 +24,17 @@ typedef struct {
     compaction_depth depth;
 } compaction_order;
 
-/* Whether its log is at least that full, or it holds idempotency keys well past their retention. */
+/* Early enough that a catalog process seldom reaches the limit and compacts on its commit path. */
+#define FULLNESS_TO_COMPACT 0.5
+
+/* Whether its log is at least that full, or COMPACT_AS_DUE would drop keys long expired. */
 bool compaction_is_due(const root *seen, bool store_appends, double fullness, int64_t now_ms);
+
+/* The compactor folds on time, and a catalog process only once the compactor is clearly late. */
+typedef enum { FOLD_ON_TIME, FOLD_WHEN_LATE } fold_timing;
+
+/* Whether a root with segments is due COMPACT_BY_FOLD. It may look at every table's head. */
+bool compaction_needs_fold(const root *seen, bool store_appends, fold_timing when, int64_t now_ms);
 
 /* The checkpoint covers all of `seen`, whose bytes those are. FILE_NOT_FOUND if a segment that it
  * reads is gone. */

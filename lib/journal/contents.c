@@ -3,9 +3,9 @@
 #include "lib/proto/proto.h"
 
 contents contents_copy(const contents *original) {
-    return (contents){state_copy(&original->state), ledger_copy(&original->ledger),
-                      tree_copy(original->segments), tree_copy(original->events),
-                      original->events_after};
+    return (contents){state_copy(&original->state),  ledger_copy(&original->ledger),
+                      tree_copy(original->segments), original->base,
+                      tree_copy(original->events),   original->events_after};
 }
 
 void contents_release(contents *current) {
@@ -77,12 +77,17 @@ status contents_apply_frame(contents *current, slice body, decoding_time when,
     return contents_meet(current, earlier);
 }
 
-/* A table that has not changed since the last fold is let go of, which bounds memory. */
-static void share_if_changed(UNUSED void *context, const void *old_head, const void *new_head) {
-    if (old_head != NULL && new_head != NULL && !head_is_at_rest(old_head) &&
-        head_loaded(old_head) != NULL) {
-        head_share(new_head, head_loaded(old_head));
+/* A table that has not been used since the last fold is let go of, which bounds memory. */
+static void inherit(UNUSED void *context, const void *old_head, const void *new_head) {
+    if (old_head != NULL && new_head != NULL) {
+        head_inherit(new_head, old_head);
     }
+}
+
+static void take_events(contents *current, const contents *other) {
+    tree_release(&current->events);
+    current->events = tree_copy(other->events);
+    current->events_after = other->events_after;
 }
 
 status contents_meet(contents *current, const contents *earlier) {
@@ -92,13 +97,21 @@ status contents_meet(contents *current, const contents *earlier) {
     if (current->ledger.history != earlier->ledger.history) {
         return another_history(earlier->state.position);
     }
-    tree_differences(earlier->state.heads, current->state.heads, share_if_changed, NULL);
+    tree_differences(earlier->state.heads, current->state.heads, inherit, NULL);
     if (earlier->events_after <= current->events_after) {
-        tree_release(&current->events);
-        current->events = tree_copy(earlier->events);
-        current->events_after = earlier->events_after;
+        take_events(current, earlier);
     }
     return OK;
+}
+
+void contents_catch_up(contents *current, const contents *ahead) {
+    if (current->base == NULL || current->base != ahead->base) {
+        return;
+    }
+    state_release(&current->state);
+    current->state = state_copy(&ahead->state);
+    ledger_take_requests(&current->ledger, &ahead->ledger);
+    take_events(current, ahead);
 }
 
 int64_t contents_requests_kept_since(const contents *current, int64_t now_ms) {

@@ -13,6 +13,7 @@ typedef struct {
     state state;
     ledger ledger;
     tree segments;         /* All that it rests on, by name. */
+    const segment *base;   /* The directory segment among them, or NULL. */
     tree events;           /* The latest events, by position. */
     uint64_t events_after; /* None is missing after this position. */
 } contents;
@@ -31,6 +32,10 @@ MUST_USE status contents_apply_frame(contents *current, slice body, decoding_tim
 /* If both are at one position, checks that they have one history, and shares the events and the
  * tables that `earlier` has in memory. */
 MUST_USE status contents_meet(contents *current, const contents *earlier);
+
+/* If both rest on one directory segment, takes the state, the requests and the events of `ahead`,
+ * so that the frames up to its position need not be replayed. */
+void contents_catch_up(contents *current, const contents *ahead);
 
 /* Reads the directory and log segments that hold what `earlier` doesn't. `store` may be NULL where
  * no segment is allowed. */

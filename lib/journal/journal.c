@@ -6,11 +6,24 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/journal/protocol.h"
+#include "lib/journal/rebase.h"
 #include "lib/journal/segment_folder.h"
 
 /* A storage request that takes longer is given up, and a write is then in doubt. */
 enum { STORAGE_REQUEST_MS_MAX = 20000 };
-enum { SEGMENTS_MS_MAX = 600000, COMPACTION_RETRY_MS = 5000, NEWS_LASTS_MS = 10000 };
+enum { SEGMENTS_MS_MAX = 600000, REBASES_MAX = 8, NEWS_LASTS_MS = 10000 };
+enum { COMPACTION_RETRY_MS = 5000, FOLD_RETRY_MS_MAX = 3600000 };
+
+/* A thread that compacts when the compactor is away or late, while commits go on. */
+typedef struct {
+    journal *log;
+    compaction_depth depth;
+    pthread_t thread;
+    enum { HELPER_NONE, HELPER_WORKING, HELPER_DONE } phase;
+    call call;
+    int64_t pause_ms; /* After the last attempt, if that failed. */
+    int64_t not_before_ms;
+} helper;
 
 struct journal {
     cloud_client *cloud;
@@ -27,11 +40,9 @@ struct journal {
     call storage_call;
     bool stopping;
 
-    /* Compacts when the compactor is away or late, while commits go on. */
-    pthread_t helper;
-    enum { HELPER_NONE, HELPER_WORKING, HELPER_DONE } helper_phase;
-    call helper_call;
-    int64_t helper_not_before_ms;
+    helper roller;
+    helper folder;     /* Apart, so that the root stays small during a long fold. */
+    int folds_landing; /* No roll starts meanwhile, or they might never catch up. */
 
     pthread_mutex_t news_lock; /* Guards these two alone. */
     last_write news;
@@ -46,38 +57,69 @@ const segment_store *journal_segments(journal *log, const call *caller, arena *m
     return segment_folder(memory, (store_access){.cloud = log->cloud, .call = caller}, log->url);
 }
 
-static status compact_unaided(journal *log) {
+static status compact_unaided(const helper *self) {
     SCOPED(arena_release) arena scratch = {0};
-    journal_snapshot seen = journal_take_snapshot(log, &scratch);
+    journal_snapshot seen = journal_take_snapshot(self->log, &scratch);
     slice folded;
-    TRY(journal_prepare(log, &log->helper_call, seen, COMPACT_AS_DUE, &scratch, &folded));
-    return journal_offer(log, &log->helper_call, seen.version->checksum, folded);
+    TRY(journal_prepare(self->log, &self->call, seen, self->depth, &scratch, &folded));
+    return journal_offer(self->log, &self->call, seen.version->checksum, folded);
 }
 
+static void start_helper(helper *self);
+
 static void *help(void *argument) {
-    journal *log = argument;
-    SCOPED(status_release) status result = compact_unaided(log);
+    helper *self = argument;
+    journal *log = self->log;
+    SCOPED(status_release) status result = compact_unaided(self);
+    SCOPED(arena_release) arena scratch = {0};
+    bool needs_fold = self == &log->roller &&
+                      compaction_needs_fold(journal_peek(log, &scratch), log->store_appends,
+                                            FOLD_WHEN_LATE, clock_wall_ms());
+    arena_release(&scratch);
     LOCK_SCOPE(&log->lock);
-    if (failed(result) && result.reason != REASON_STALE_CHECKPOINT &&
-        !atomic_load(&log->helper_call.cancelled)) {
+    if (failed(result) && result.reason != REASON_STALE_CHECKPOINT && !log->stopping) {
         log_warning("cannot compact %s: %s", log->url, result.message);
-        log->helper_not_before_ms = clock_steady_ms() + COMPACTION_RETRY_MS;
+        /* What a failed fold wrote stays until one succeeds, so its attempts grow rare. */
+        self->pause_ms = MAX(COMPACTION_RETRY_MS,
+                             self == &log->folder ? MIN(2 * self->pause_ms, FOLD_RETRY_MS_MAX) : 0);
+    } else {
+        self->pause_ms = 0;
     }
-    log->helper_phase = HELPER_DONE;
+    self->not_before_ms = clock_steady_ms() + self->pause_ms;
+    if (needs_fold) {
+        start_helper(&log->folder);
+    }
+    self->phase = HELPER_DONE;
     return NULL;
 }
 
-static void start_helper_if_needed(journal *log) {
-    if (log->helper_phase == HELPER_WORKING || log->stopping ||
-        clock_steady_ms() < log->helper_not_before_ms || !protocol_needs_offer(log->replica)) {
+static void start_helper(helper *self) {
+    if (self->phase == HELPER_WORKING || self->log->stopping ||
+        clock_steady_ms() < self->not_before_ms) {
         return;
     }
-    if (log->helper_phase == HELPER_DONE) {
-        pthread_join(log->helper, NULL);
+    if (self->phase == HELPER_DONE) {
+        pthread_join(self->thread, NULL);
     }
-    log->helper_phase = HELPER_WORKING;
-    log->helper_call.deadline_ms = call_deadline_in(SEGMENTS_MS_MAX);
-    log->helper = thread_start("compaction", help, log);
+    self->phase = HELPER_WORKING;
+    self->call.deadline_ms = call_deadline_in(SEGMENTS_MS_MAX);
+    self->thread = thread_start("compaction", help, self);
+}
+
+static void start_helper_if_needed(journal *log) {
+    if (log->folds_landing == 0 && protocol_needs_offer(log->replica)) {
+        start_helper(&log->roller);
+    }
+}
+
+static void stop_helper(helper *self) {
+    atomic_store(&self->call.cancelled, true);
+    pthread_mutex_lock(&self->log->lock);
+    bool has_thread = self->phase != HELPER_NONE;
+    pthread_mutex_unlock(&self->log->lock);
+    if (has_thread) {
+        pthread_join(self->thread, NULL);
+    }
 }
 
 last_write journal_last_write(journal *log) {
@@ -156,16 +198,11 @@ static void journal_destroy(void *block) {
         LOCK_SCOPE(&log->lock);
         log->stopping = true;
         atomic_store(&log->storage_call.cancelled, true);
-        atomic_store(&log->helper_call.cancelled, true);
         pthread_cond_signal(&log->has_work);
     }
     pthread_join(log->thread, NULL);
-    pthread_mutex_lock(&log->lock);
-    bool has_helper = log->helper_phase != HELPER_NONE;
-    pthread_mutex_unlock(&log->lock);
-    if (has_helper) {
-        pthread_join(log->helper, NULL);
-    }
+    stop_helper(&log->roller);
+    stop_helper(&log->folder);
     protocol_free(log->replica);
     arena_release(&log->memory);
     free(log->url);
@@ -175,6 +212,8 @@ journal *journal_new(cloud_client *cloud, const char *url, store_traits traits, 
                      uuid owner, journal_options chosen) {
     journal *log = shared_new(sizeof *log, journal_destroy);
     log->cloud = cloud;
+    log->roller = (helper){.log = log, .depth = COMPACT_AS_DUE};
+    log->folder = (helper){.log = log, .depth = COMPACT_BY_FOLD};
     log->store_appends = traits.appends;
     log->url = memory_copy_text(url);
     log->own_segments = journal_segments(log, &log->storage_call, &log->memory);
@@ -369,17 +408,24 @@ status journal_prepare(journal *log, const call *caller, journal_snapshot seen,
                        compaction_depth depth, arena *memory, slice *out) {
     compaction_order order = {journal_segments(log, caller, memory), log->store_appends,
                               clock_wall_ms(), uuid_random(), depth};
+    /* A fold reads no log, and one that rolls have merged away must not excuse what it misses. */
     segment_list all = {0};
     for (tree_cursor at = tree_start(seen.version->contents.segments); tree_next(&at);) {
-        ARENA_PUSH(memory, all.items, all.count, at.value);
+        if (depth != COMPACT_BY_FOLD ||
+            ((const segment *)at.value)->reference->content_case != SEGMENT_OF(LOG)) {
+            ARENA_PUSH(memory, all.items, all.count, at.value);
+        }
     }
     status result = explain_missing(
         log, caller, all, compaction_prepare(seen.version, seen.bytes, order, memory, out));
     if (result.reason == REASON_CONTENDED) {
         return status_as(REASON_STALE_CHECKPOINT, result);
     }
+    if (depth == COMPACT_BY_FOLD) {
+        return status_wrap(result, "cannot fold the log");
+    }
     if (result.reason != REASON_STORE_DAMAGED || depth != COMPACT_AS_DUE ||
-        seen.version->contents.segments.count == 0) {
+        seen.version->contents.base == NULL) {
         return result;
     }
     /* One bad segment must not make the root grow for every other table. */
@@ -387,14 +433,55 @@ status journal_prepare(journal *log, const call *caller, journal_snapshot seen,
     return journal_prepare(log, caller, seen, COMPACT_BY_ROLL, memory, out);
 }
 
+static status install(journal *log, const call *caller, const checkpoint *offer, arena *memory) {
+    return ask(log, caller, &(journal_request){.offer = offer}, NULL, memory, &(commit_receipt){0});
+}
+
+/* Does nothing unless rolls have overtaken it. */
+static status rebase(journal *log, const call *caller, checkpoint *offer, arena *memory) {
+    const root *latest = journal_peek(log, memory);
+    if (latest == NULL || !rebase_is_possible(offer, latest)) {
+        return OK;
+    }
+    journal_snapshot later = journal_take_snapshot(log, memory);
+    REQUIRE(rebase_is_possible(offer, later.version), STALE_CHECKPOINT, "another fold came first");
+    return rebase_offer(offer, later.version, later.bytes, journal_segments(log, caller, memory),
+                        memory);
+}
+
+static status land_fold(journal *log, const call *caller, checkpoint *offer, arena *memory) {
+    for (int tries = 1;; tries++) {
+        TRY(rebase(log, caller, offer, memory));
+        SCOPED(status_release) status result = install(log, caller, offer, memory);
+        if (result.reason != REASON_STALE_CHECKPOINT || tries == REBASES_MAX ||
+            !rebase_is_possible(offer, journal_peek(log, memory))) {
+            return TAKE(result);
+        }
+    }
+}
+
+static void count_landing_fold(journal *log, int change) {
+    LOCK_SCOPE(&log->lock);
+    log->folds_landing += change;
+}
+
 status journal_offer(journal *log, const call *caller, uint64_t last_frame_checksum,
                      slice checkpoint_bytes) {
+    /* It holds the versions that a fold replaces, so that they are not freed on the commit path. */
     SCOPED(arena_release) arena scratch = {0};
     const root *seen = journal_peek(log, &scratch);
     /* Decoding here keeps it off the commit path. */
     SCOPED(checkpoint_release) checkpoint offer = {0};
-    TRY(checkpoint_open(last_frame_checksum, checkpoint_bytes, seen,
+    TRY(checkpoint_open(last_frame_checksum, checkpoint_bytes,
+                        seen == NULL ? NULL : &seen->contents,
                         journal_segments(log, caller, &scratch), &offer));
-    return ask(log, caller, &(journal_request){.offer = &offer}, NULL, &scratch,
-               &(commit_receipt){0});
+    if (!rebase_suits(&offer, seen)) {
+        return install(log, caller, &offer, &scratch);
+    }
+    /* Most of the way is made up while rolls still go on. */
+    TRY(rebase(log, caller, &offer, &scratch));
+    count_landing_fold(log, 1);
+    status result = land_fold(log, caller, &offer, &scratch);
+    count_landing_fold(log, -1);
+    return result;
 }

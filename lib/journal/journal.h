@@ -83,6 +83,6 @@ journal_snapshot journal_take_snapshot(journal *log, arena *memory);
 MUST_USE status journal_prepare(journal *log, const call *caller, journal_snapshot seen,
                                 compaction_depth depth, arena *memory, slice *out);
 
-/* Installs a checkpoint. */
+/* Installs a checkpoint. A fold goes stale only if another fold comes first. */
 MUST_USE status journal_offer(journal *log, const call *caller, uint64_t last_frame_checksum,
                               slice checkpoint_bytes);

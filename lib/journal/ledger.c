@@ -21,6 +21,12 @@ void ledger_release(ledger *book) {
     tree_release(&book->key_segments);
 }
 
+void ledger_take_requests(ledger *book, const ledger *other) {
+    tree_release(&book->requests);
+    book->requests = tree_copy(other->requests);
+    book->oldest_request_ms = other->oldest_request_ms;
+}
+
 static void put_writer(ledger *book, const StoredWriter *writer) {
     SCOPED(shared_release) const StoredWriter *kept = PROTO_SHARE(writer);
     tree_put(&book->writers, TREE_KEY(writer->id), kept);

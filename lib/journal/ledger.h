@@ -25,6 +25,9 @@ typedef struct {
 MUST_USE ledger ledger_copy(const ledger *original);
 void ledger_release(ledger *book);
 
+/* Replaces the requests that no key segment holds with those of another ledger. */
+void ledger_take_requests(ledger *book, const ledger *other);
+
 void ledger_note_frame(ledger *book, const StoredFrame *frame, slice body);
 MUST_USE status ledger_note_request(ledger *book, const StoredRequestOutcome *outcome,
                                     uint64_t position, int64_t time_ms);

@@ -98,10 +98,14 @@ static status replay_logs(segment_list logs, const contents *earlier, const segm
 static bool spans_whole_log(const segment *base, segment_list logs, uint64_t last) {
     uint64_t position = base->reference->directory;
     for (size_t i = 0; i < logs.count; i++) {
-        if (logs.items[i]->reference->log->first != position + 1) {
+        const StoredSpan *held = logs.items[i]->reference->log;
+        /* The first may have been rolled while the directory was being folded. */
+        bool straddles =
+            i == 0 && 0 < held->first && held->first <= position && position < held->last;
+        if (held->first != position + 1 && !straddles) {
             return false;
         }
-        position = logs.items[i]->reference->log->last;
+        position = held->last;
     }
     return position == last;
 }
@@ -118,14 +122,15 @@ static status restore_from_segments(const StoredCheckpoint *stored, const conten
                 stored->n_entries + stored->n_versions + stored->n_requests == 0 &&
                 spans_whole_log(bases.items[0], logs, stored->position),
             STORE_DAMAGED, "its segments do not make a whole");
-    const segment *base = bases.items[0];
-    if (earlier != NULL &&
-        tree_get(earlier->segments, slice_of_text(base->reference->name)) == base) {
+    out->base = bases.items[0];
+    if (earlier != NULL && earlier->base == out->base) {
         go_on_from(earlier, out);
     } else {
-        TRY(read_directory(base, earlier, store, out));
+        TRY(read_directory(out->base, earlier, store, out));
         out->events_after =
-            MAX(out->events_after, stored->position - MIN(stored->position, EVENTS_KEPT));
+            earlier != NULL && earlier->events_after == UINT64_MAX
+                ? UINT64_MAX
+                : MAX(out->events_after, stored->position - MIN(stored->position, EVENTS_KEPT));
         TRY(contents_meet(out, earlier));
     }
     TRY(replay_logs(logs, earlier, store, out));

@@ -91,11 +91,12 @@ status root_open(slice object, const root *earlier, const segment_store *store, 
     return OK;
 }
 
-status checkpoint_open(uint64_t last_frame_checksum, slice bytes, const root *seen,
+status checkpoint_open(uint64_t last_frame_checksum, slice bytes, const contents *known,
                        const segment_store *store, checkpoint *out) {
     *out = (checkpoint){.last_frame_checksum = last_frame_checksum, .bytes = bytes};
-    status result =
-        contents_restore(bytes, seen == NULL ? NULL : &seen->contents, store, &out->decoded);
+    status result = contents_restore(bytes, known, store, &out->decoded);
+    /* It gets the events of the root that it is installed on, so it need not make its own. */
+    out->decoded.events_after = UINT64_MAX;
     if (result.reason == REASON_STORE_DAMAGED || result.reason == REASON_UNSUPPORTED_FORMAT) {
         return status_as(REASON_INVALID_ARGUMENT,
                          status_wrap(result, "the checkpoint is unusable"));
@@ -121,14 +122,21 @@ static status find_uncovered(const root *old, slice old_bytes, uint64_t checksum
     return OK;
 }
 
+uint64_t root_first_open_generation(const root *current) {
+    const segment *base = current->contents.base;
+    return base == NULL ? current->header.generation : segment_built_from(base) + 1;
+}
+
 /* Invariant 8: any other segment may have been collected. */
 static status check_segments(const root *old, const contents *folded) {
     for (tree_cursor at = tree_start(folded->segments); tree_next(&at);) {
+        uint64_t generation = segment_built_from(at.value);
         const char *name = ((const segment *)at.value)->reference->name;
-        uint64_t generation = 0;
-        REQUIRE(tree_get(old->contents.segments, at.key) != NULL ||
-                    (segment_generation(name, &generation) && generation == old->header.generation),
-                INVALID_ARGUMENT, "segment %s was not built from this generation", name);
+        REQUIRE(generation <= old->header.generation, INVALID_ARGUMENT,
+                "segment %s was built from a later generation", name);
+        REQUIRE(generation >= root_first_open_generation(old) ||
+                    tree_get(old->contents.segments, at.key) != NULL,
+                STALE_CHECKPOINT, "the root has let segment %s go", name);
     }
     return OK;
 }
@@ -139,6 +147,7 @@ status root_rewrite(const root *old, slice old_bytes, const checkpoint *folded, 
     size_t offset = 0;
     TRY(find_uncovered(old, old_bytes, folded->last_frame_checksum, &offset));
     TRY(check_segments(old, &folded->decoded));
+    contents_catch_up(&out->contents, &old->contents);
     TRY(contents_meet(&out->contents, &old->contents));
     out->header.generation++;
     out->header_checksum = out->checksum =

@@ -42,8 +42,8 @@ typedef struct {
     contents decoded;
 } checkpoint;
 
-/* Decodes one that is offered, with the help of the latest version seen, which may be NULL. */
-MUST_USE status checkpoint_open(uint64_t last_frame_checksum, slice bytes, const root *seen,
+/* Decodes one that is offered, with the help of what is already `known`, which may be NULL. */
+MUST_USE status checkpoint_open(uint64_t last_frame_checksum, slice bytes, const contents *known,
                                 const segment_store *store, checkpoint *out);
 void checkpoint_release(checkpoint *folded);
 #define checkpoint_release_at checkpoint_release
@@ -52,6 +52,10 @@ void checkpoint_release(checkpoint *folded);
  * it doesn't cover. STALE_CHECKPOINT if the checkpoint isn't of this generation. */
 MUST_USE status root_rewrite(const root *old, slice old_bytes, const checkpoint *folded, root *out,
                              buffer *out_bytes);
+
+/* Invariant 8: a segment that it doesn't name may be named later only if it was built from this
+ * generation or a later one. That never falls. */
+uint64_t root_first_open_generation(const root *current);
 
 /* Appends a frame, whose records the root's contents already hold. */
 void root_add_frame(root *current, const StoredFrame *frame, buffer *out_bytes);

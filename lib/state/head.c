@@ -113,14 +113,24 @@ bool head_is_at_rest(const relation_head *head) {
 }
 
 const relation *head_loaded(const relation_head *head) {
+    if (!atomic_load(&head->was_used)) {
+        atomic_store(&((relation_head *)head)->was_used, true);
+    }
     return atomic_load(&head->loaded);
 }
 
-void head_share(const relation_head *head, const relation *loaded) {
+static void head_share(const relation_head *head, const relation *loaded) {
     const relation *none = NULL;
     if (!atomic_compare_exchange_strong(&((relation_head *)head)->loaded, &none,
                                         shared_retain(loaded))) {
         shared_release(loaded);
+    }
+}
+
+void head_inherit(const relation_head *head, const relation_head *older) {
+    const relation *loaded = atomic_load(&older->loaded);
+    if (loaded != NULL && (!head_is_at_rest(older) || atomic_load(&older->was_used))) {
+        head_share(head, loaded);
     }
 }
 
@@ -177,7 +187,7 @@ static status assemble(const relation_head *head, const segment_store *store,
 
 status head_read(arena *memory, const relation_head *head, const segment_store *store,
                  const relation **out) {
-    SCOPED(shared_release) const relation *version = shared_retain(head_loaded(head));
+    SCOPED(shared_release) const relation *version = shared_retain(atomic_load(&head->loaded));
     if (version == NULL) {
         TRY(status_wrap(assemble(head, store, &version), "entry %" PRIu64, head->entry_id));
     }

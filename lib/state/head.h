@@ -17,6 +17,7 @@ typedef struct relation_head {
     const segment *home; /* Holds the version that `waiting` goes on from, if any does. */
     tree waiting;
     _Atomic(const relation *) loaded;
+    atomic_bool was_used; /* Someone has asked for `loaded`. */
 
     /* Heads whose `waiting` have one beginning share the first load of any of them, which is kept
      * in the earliest. Otherwise a busy table's latest head would never be the one loaded. */
@@ -39,8 +40,9 @@ bool head_is_at_rest(const relation_head *head);
 /* The version, borrowed from the head, or NULL if it is inline and not loaded. No I/O. */
 const relation *head_loaded(const relation_head *head);
 
-/* Gives a head what another head of the same version has loaded. */
-void head_share(const relation_head *head, const relation *loaded);
+/* Gives a head what an older head of the same version has loaded, unless that one has been neither
+ * changed nor used since it was put to rest. */
+void head_inherit(const relation_head *head, const relation_head *older);
 
 /* These may read its segment, and fail as segment_read does. */
 

@@ -24,25 +24,23 @@ enum {
     SETBACK_PAUSE_MS_MAX = 3600000,
 };
 
-/* Early enough that a catalog process seldom reaches the limit and compacts on its commit path. */
-#define FULLNESS_TO_COMPACT 0.5
-
 typedef struct {
     const char *name; /* Both are "" for the registry. */
     const char *uuid;
     journal *log;
 } followed;
 
-/* A version that is to be folded. */
+/* A version that is to be compacted. */
 typedef struct {
     followed target;
     journal_snapshot seen;
+    compaction_depth depth;
 } due_root;
 
-/* A shared block. The segments of a failed attempt stay until the root's generation moves, so
- * attempts on one generation are ever further apart. */
+/* A shared block. The segments of a failed attempt stay until the next fold, so attempts before
+ * that are ever further apart. */
 typedef struct {
-    uint64_t header_checksum;
+    uint64_t first_open_generation;
     int64_t pause_ms;
     int64_t until_ms;
 } setback;
@@ -67,7 +65,8 @@ struct compactor {
     arena round_memory; /* Lasts until the next round has folded what is due. */
     due_root *due;
     size_t due_count;
-    tree setbacks; /* By catalog. */
+    tree roll_setbacks; /* Both by catalog. */
+    tree fold_setbacks;
 };
 
 static followed follow_registry(compactor *self) {
@@ -86,11 +85,10 @@ static status read_root(followed target, const call *caller, arena *memory, cons
     return OK;
 }
 
-static status prepare_and_offer(compactor *self, due_root due, compaction_depth depth,
-                                const call *caller) {
+static status prepare_and_offer(compactor *self, due_root due, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
     slice folded;
-    TRY(journal_prepare(due.target.log, caller, due.seen, depth, &scratch, &folded));
+    TRY(journal_prepare(due.target.log, caller, due.seen, due.depth, &scratch, &folded));
     ApiOfferCheckpointRequest offer = API_OFFER_CHECKPOINT_REQUEST__INIT;
     offer.catalog_uuid = due.target.uuid;
     offer.last_frame_checksum = due.seen.version->checksum;
@@ -101,15 +99,20 @@ static status prepare_and_offer(compactor *self, due_root due, compaction_depth 
 }
 
 /* A checkpoint that has gone stale is no failure: someone else has compacted. */
-static status compact(compactor *self, due_root due, compaction_depth depth, const call *caller) {
+static status compact(compactor *self, due_root due, const call *caller) {
+    SCOPED(status_release) status result = prepare_and_offer(self, due, caller);
+    return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
+}
+
+static status compact_unless_overtaken(compactor *self, due_root due, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
+    const root *seen = due.seen.version;
     const root *latest = NULL;
     TRY(read_root(due.target, caller, &scratch, &latest));
-    if (latest->header_checksum != due.seen.version->header_checksum) {
-        return OK;
-    }
-    SCOPED(status_release) status result = prepare_and_offer(self, due, depth, caller);
-    return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
+    bool is_overtaken = due.depth == COMPACT_BY_FOLD
+                            ? latest->contents.base != seen->contents.base
+                            : latest->header_checksum != seen->header_checksum;
+    return is_overtaken ? OK : compact(self, due, caller);
 }
 
 static status collect(followed target, const call *caller) {
@@ -129,28 +132,42 @@ static status sweep(compactor *self, const state *registry, followed target, con
                            next_id);
 }
 
-static const setback *setback_of(const compactor *self, followed target, const root *seen) {
-    const setback *last = tree_get(self->setbacks, slice_of_text(target.uuid));
-    return last != NULL && last->header_checksum == seen->header_checksum ? last : NULL;
+static tree *setbacks_at(compactor *self, compaction_depth depth) {
+    return depth == COMPACT_BY_FOLD ? &self->fold_setbacks : &self->roll_setbacks;
 }
 
-static void note_setback(compactor *self, due_root due) {
-    const setback *last = setback_of(self, due.target, due.seen.version);
+static const setback *setback_of(tree setbacks, followed target, const root *seen) {
+    const setback *last = tree_get(setbacks, slice_of_text(target.uuid));
+    return last != NULL && last->first_open_generation == root_first_open_generation(seen) ? last
+                                                                                           : NULL;
+}
+
+static void note_setback(tree *setbacks, due_root due) {
+    const setback *last = setback_of(*setbacks, due.target, due.seen.version);
     int64_t pause_ms =
         last == NULL ? ROUND_PAUSE_MS : MIN(2 * last->pause_ms, SETBACK_PAUSE_MS_MAX);
     SCOPED(shared_release) setback *next = shared_new(sizeof *next, NULL);
-    *next = (setback){due.seen.version->header_checksum, pause_ms, clock_steady_ms() + pause_ms};
-    tree_put(&self->setbacks, slice_of_text(due.target.uuid), next);
+    *next = (setback){root_first_open_generation(due.seen.version), pause_ms,
+                      clock_steady_ms() + pause_ms};
+    tree_put(setbacks, slice_of_text(due.target.uuid), next);
+}
+
+static bool is_held_back(tree setbacks, followed target, const root *seen) {
+    const setback *last = setback_of(setbacks, target, seen);
+    return last != NULL && clock_steady_ms() < last->until_ms;
 }
 
 static status tend(compactor *self, followed target, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
     const root *seen = NULL;
     TRY(read_root(target, caller, &scratch, &seen));
-    const setback *last = setback_of(self, target, seen);
-    if ((last == NULL || clock_steady_ms() >= last->until_ms) &&
-        compaction_is_due(seen, self->store_appends, FULLNESS_TO_COMPACT, clock_wall_ms())) {
-        due_root due = {target, journal_take_snapshot(target.log, &self->round_memory)};
+    int64_t now_ms = clock_wall_ms();
+    bool folds = !is_held_back(self->fold_setbacks, target, seen) &&
+                 compaction_needs_fold(seen, self->store_appends, FOLD_ON_TIME, now_ms);
+    if (folds || (!is_held_back(self->roll_setbacks, target, seen) &&
+                  compaction_is_due(seen, self->store_appends, FULLNESS_TO_COMPACT, now_ms))) {
+        due_root due = {target, journal_take_snapshot(target.log, &self->round_memory),
+                        folds ? COMPACT_BY_FOLD : COMPACT_AS_DUE};
         ARENA_PUSH(&self->round_memory, self->due, self->due_count, due);
     }
     return backlog_drain(self->files, target.uuid, &seen->contents.state,
@@ -171,9 +188,11 @@ static void warn(compactor *self, const char *name, status result) {
 static void fold_due_roots(compactor *self, const call *caller) {
     for (size_t i = 0; i < self->due_count; i++) {
         due_root due = self->due[i];
-        status result = compact(self, due, COMPACT_AS_DUE, caller);
+        status result = compact_unless_overtaken(self, due, caller);
         if (failed(result)) {
-            note_setback(self, due);
+            note_setback(setbacks_at(self, due.depth), due);
+        } else {
+            tree_remove(setbacks_at(self, due.depth), slice_of_text(due.target.uuid));
         }
         warn(self, due.target.name, status_wrap(result, "cannot install a checkpoint"));
     }
@@ -253,7 +272,8 @@ void compactor_free(compactor *self) {
     ticker_free(self->sweeps);
     ticker_free(self->rounds);
     arena_release(&self->round_memory);
-    tree_release(&self->setbacks);
+    tree_release(&self->roll_setbacks);
+    tree_release(&self->fold_setbacks);
     backlog_free(self->files);
     debris_free(self->leftovers);
     journals_free(self->journals);
@@ -309,11 +329,11 @@ status compactor_compact(compactor *self, const call *caller, const char *catalo
     /* One table's fault is reported, and does not keep the log from being folded. */
     SCOPED(status_release) status swept = sweep(self, registry, target, caller, &(uint64_t){0});
     TRY(read_root(target, caller, memory, &seen));
-    due_root due = {target, journal_take_snapshot(target.log, memory)};
+    due_root due = {target, journal_take_snapshot(target.log, memory), COMPACT_BY_FOLD};
     /* Only a root with nothing but a checkpoint of its own may have nothing to gain. */
-    if (seen->frame_count > 0 || seen->contents.segments.count > 0 ||
+    if (seen->frame_count > 0 || seen->contents.base != NULL ||
         compaction_is_due(seen, self->store_appends, FULLNESS_TO_COMPACT, clock_wall_ms())) {
-        TRY(compact(self, due, COMPACT_BY_FOLD, caller));
+        TRY(compact(self, due, caller));
     }
     TRY(collect(target, caller));
     *out = describe(target, caller, memory);

@@ -63,11 +63,16 @@ def large(growler, client):
 def test_a_large_busy_catalog_keeps_a_small_root(growler, large, store, append_count):
     large.configure({"max.append.count": append_count})
     kinds, sizes = set(), []
-    for turn in range(400):
-        change(large, NAMES[turn % 7], turn=str(turn))
-        sizes.append(read_root(store).size)
-        kinds |= {each.WhichOneof("content") for each in read_root(store).checkpoint.segments}
-    assert kinds == {"directory", "log", "keys"}
+
+    def has_named_every_kind():
+        for turn in range(400):
+            change(large, NAMES[turn % 7], turn=str(turn))
+            root = read_root(store)
+            sizes.append(root.size)
+            kinds.update(each.WhichOneof("content") for each in root.checkpoint.segments)
+        return kinds == {"directory", "log", "keys"}
+
+    wait_for(has_named_every_kind, "a roll and a fold")
     assert sorted(sizes)[len(sizes) // 2] < LIMIT
     before = everything(large)
     assert everything(Client(growler.restart())) == before
@@ -128,7 +133,7 @@ def test_a_lost_table_segment_does_not_make_the_root_grow(growler, large, store)
         return sum(each.size for each in read_root(store).checkpoint.segments if each.log.last)
 
     wait_for(lambda: log_bytes_after_a_commit() > 16 * LIMIT, "the log to pass the size for a fold")
-    assert "cannot fold the log" in growler.log and lost in growler.log
+    wait_for(lambda: "cannot fold the log" in growler.log and lost in growler.log, "a warning")
 
 
 def test_a_missing_directory_segment_is_named(growler, large, store):

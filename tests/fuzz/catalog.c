@@ -129,7 +129,7 @@ status compact_root(arena *memory, const root *opened, slice bytes, shelf *segme
     SCOPED(checkpoint_release) checkpoint offer = {0};
     SCOPED(buffer_release) buffer rewritten = {0};
     TRY(compaction_prepare(opened, bytes, order, memory, &prepared));
-    TRY(checkpoint_open(opened->checksum, prepared, opened, &segments->store, &offer));
+    TRY(checkpoint_open(opened->checksum, prepared, &opened->contents, &segments->store, &offer));
     TRY(root_rewrite(opened, bytes, &offer, out, &rewritten));
     *out_bytes = arena_adopt(memory, &rewritten);
     return OK;

@@ -58,11 +58,20 @@ inline withdraw() {
 #define is_refused (request == GUARDED && known.contents.applied[PLAIN] > 0)
 #define needs_record (request < COMMITS && !is_replay && !is_too_old && !is_refused)
 
+#define one_built_since(name, first) (segment_generation[name % COMPACTIONS] >= first -> bit_of(name) : 0)
+#define built_since(first) (one_built_since(0, first) | one_built_since(1, first) | one_built_since(2, first))
+#define may_be_rebased(offer) (offer.contents.first_open > offer.generation && \
+                               offer.generation >= known.contents.first_open && \
+                               (offer.contents.segments & ~known.contents.segments & \
+                                ~built_since(known.contents.first_open)) == 0)
+
 #ifdef INSTALLED_ON_ANY_GENERATION
+#define is_overtaken(offer) false
 #define is_stale(offer) (offer.contents.position < known.checkpoint_position || \
                          known.generation == COMPACTIONS)
 #else
-#define is_stale(offer) (offer.generation < known.generation)
+#define is_overtaken(offer) (offer.generation < known.generation)
+#define is_stale(offer) (is_overtaken(offer) && !may_be_rebased(offer))
 #endif
 #define is_ahead(offer) (offer.generation > known.generation || \
                          offer.contents.position > known.contents.position)
@@ -87,14 +96,23 @@ inline add_request() {
 /* Invariant 8: root_rewrite. A waiting commit goes in the same write. */
 inline install(offer) {
     begin_write();
-    write.next.generation = known.generation + 1;
-    write.next.checkpoint_position = offer.contents.position;
-    copy_contents(write.next.contents, offer.contents);
+    if
+    /* rebase_offer: the fold's segments, and those rolled since. */
+    :: is_overtaken(offer) ->
+        copy_root(write.next, known);
+        write.next.contents.first_open = offer.contents.first_open;
+        write.next.contents.segments =
+            offer.contents.segments | (known.contents.segments & built_since(offer.generation))
+    :: else ->
+        write.next.checkpoint_position = offer.contents.position;
+        copy_contents(write.next.contents, offer.contents);
 #ifndef LATER_FRAMES_DROPPED
-    for (at : offer.contents.position .. known.contents.position - 1) {
-        add_frame(write.next, known.frames[at])
-    }
+        for (at : offer.contents.position .. known.contents.position - 1) {
+            add_frame(write.next, known.frames[at])
+        }
 #endif
+    fi;
+    write.next.generation = known.generation + 1;
     add_request()
 }
 

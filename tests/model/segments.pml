@@ -57,12 +57,15 @@ end:
         :: true
         fi;
 #else
-        /* It keeps the older segments, or all but the directory, or none. */
+        /* A roll keeps the older segments, and a fold all but the directory, or none. */
         if
         :: true
-        :: offers[place].contents.segments =
-            offers[place].contents.segments - directory_of(offers[place].contents.segments)
-        :: offers[place].contents.segments = 0
+        :: offers[place].contents.first_open = root.generation + 1;
+            if
+            :: offers[place].contents.segments =
+                offers[place].contents.segments - directory_of(offers[place].contents.segments)
+            :: offers[place].contents.segments = 0
+            fi
         fi
     }
     d_step {
@@ -76,6 +79,12 @@ end:
     }
     od
 }
+
+#ifdef SLOW_FOLD_COLLECTED
+#define first_open_generation root.generation
+#else
+#define first_open_generation root.contents.first_open
+#endif
 
 #ifdef CURRENT_GENERATION_COLLECTED
 #define is_old(name) (segment_generation[name] <= generation)
@@ -95,7 +104,7 @@ proctype prompt_collector() {
     d_step {
         for (i : 0 .. COMPACTIONS - 1) {
             if
-            :: segment_generation[i] < root.generation ->
+            :: segment_generation[i] < first_open_generation ->
                 stored_segments = stored_segments & (root.contents.segments | ~bit_of(i))
             :: else
             fi
@@ -108,7 +117,7 @@ proctype prompt_collector() {
 proctype collector() {
     byte generation, named, doomed;
     d_step {
-        generation = root.generation;
+        generation = first_open_generation;
 #ifndef KEPT_SEGMENTS_COLLECTED
         named = root.contents.segments
 #endif
@@ -126,7 +135,7 @@ proctype collector() {
     }
     d_step {
 #ifdef GENERATION_READ_AFTER_NAMES
-        generation = root.generation;
+        generation = first_open_generation;
 #endif
         for (i : 0 .. COMPACTIONS - 1) {
             doomed = doomed | (is_old(i) -> stored_segments & ~named & bit_of(i) : 0)

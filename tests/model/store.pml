@@ -23,6 +23,7 @@ typedef Contents {
     byte writers_forgotten_through;
     bool has_key;
     bool keys_forgotten;
+    byte first_open; /* root_first_open_generation. */
     byte segments /* A set. */
 };
 
@@ -97,6 +98,7 @@ inline copy_contents(to, from) {
     to.requirement_broken = from.requirement_broken;
     to.has_key = from.has_key;
     to.keys_forgotten = from.keys_forgotten;
+    to.first_open = from.first_open;
     to.segments = from.segments
 }
 

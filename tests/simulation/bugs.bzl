@@ -68,10 +68,16 @@ BUGS = {
         "resting_count += head->home != NULL;",
         "wrong state|false damage",
     ),
+    "segments_of_a_slow_fold_collected": (
+        "collection.c",
+        "generation < root_first_open_generation(seen)",
+        "generation < seen->header.generation",
+        "segment lost",
+    ),
     "unfinished_segments_collected": (
         "collection.c",
-        "generation < seen->header.generation",
-        "generation <= seen->header.generation",
+        "generation < root_first_open_generation(seen)",
+        "generation <= root_first_open_generation(seen)",
         "segment lost",
     ),
     "silent_peer_did_nothing": (

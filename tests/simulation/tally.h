@@ -30,6 +30,7 @@
     X(LONG_PAUSE, "pauses of an hour or more")                  \
     X(GENERATION, "compactions")                                \
     X(SAME_LENGTH, "compactions that ended at the same length") \
+    X(REBASED, "folds installed after a later roll")            \
     X(LOG_SEGMENT, "log segments written")                      \
     X(TABLE_SEGMENT, "table segments written")                  \
     X(KEY_SEGMENT, "key segments written")                      \

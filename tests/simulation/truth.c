@@ -22,6 +22,7 @@ static struct {
     step *steps; /* By position, less one. */
     size_t step_count;
     uint64_t generation;
+    uint64_t directory_generation; /* That its last directory segment was built from. */
     text_list segment_paths;
 } truth;
 
@@ -89,6 +90,10 @@ static void name_segments(const char *root_path, const StoredCheckpoint *stored)
             expect_ok(PROTO_UNPACK(&scratch, StoredSegment, PROTO_FROM_STORAGE,
                                    slice_from(bytes, OBJECT_HEADER_BYTES), &body));
             name_segments(root_path, body->directory);
+            uint64_t built_from = strtoull(stored->segments[i]->name, NULL, 10);
+            tallies[TALLY_REBASED] +=
+                built_from != truth.directory_generation && built_from + 1 < truth.generation;
+            truth.directory_generation = built_from;
         }
     }
 }

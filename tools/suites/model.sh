@@ -35,6 +35,7 @@ declare -A MUTATIONS=(
     [INSTALLED_ON_ANY_GENERATION]="segments named_segments_exist"
     [SEGMENT_NAME_REUSED]="segments segments_never_change"
     [CURRENT_GENERATION_COLLECTED]="segments named_segments_exist"
+    [SLOW_FOLD_COLLECTED]="segments named_segments_exist"
     [KEPT_SEGMENTS_COLLECTED]="segments named_segments_exist"
     [GENERATION_READ_AFTER_NAMES]="segments named_segments_exist"
     [MISSING_DIRECTORY_NAMES_NOTHING]="generations named_segments_exist"

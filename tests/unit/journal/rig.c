@@ -6,6 +6,60 @@
 
 static const uuid owner = {{7}};
 
+typedef struct shelved {
+    const char *name;
+    slice bytes;
+    struct shelved *next;
+} shelved;
+
+static shelved **place_of(rig *world, const char *name) {
+    shelved **place = &world->shelf;
+    while (*place != NULL && !text_equal((*place)->name, name)) {
+        place = &(*place)->next;
+    }
+    return place;
+}
+
+static status read_segment(void *context, const char *name, UNUSED arena *memory, slice *out) {
+    rig *world = context;
+    const shelved *found = *place_of(world, name);
+    world->segment_reads++;
+    REQUIRE(found != NULL, FILE_NOT_FOUND, "there is no segment %s", name);
+    *out = found->bytes;
+    return OK;
+}
+
+static status create_segment(void *context, const char *name, slice bytes) {
+    rig *world = context;
+    CHECK(*place_of(world, name) == NULL);
+    shelved *made = ARENA_NEW(world->memory, shelved);
+    *made =
+        (shelved){arena_text(world->memory, name), arena_copy(world->memory, bytes), world->shelf};
+    world->shelf = made;
+    return OK;
+}
+
+static status list_segments(void *context, arena *memory, text_list *out) {
+    *out = (text_list){0};
+    for (const shelved *each = ((rig *)context)->shelf; each != NULL; each = each->next) {
+        ARENA_PUSH(memory, out->items, out->count, each->name);
+    }
+    return OK;
+}
+
+static status remove_segment(void *context, const char *name) {
+    shelved **place = place_of(context, name);
+    *place = (*place)->next;
+    return OK;
+}
+
+static status in_turn(size_t count, status (*work)(void *job, size_t index), void *job) {
+    for (size_t i = 0; i < count; i++) {
+        TRY(work(job, i));
+    }
+    return OK;
+}
+
 rig *rig_new(arena *memory, bool appends, properties settings) {
     StoredEntry *own = PROTO_NEW(memory, StoredEntry);
     own->id = CATALOG_ENTRY_ID;
@@ -14,6 +68,8 @@ rig *rig_new(arena *memory, bool appends, properties settings) {
     PROTO_SET_MAP(memory, own, properties, settings);
     rig *world = ARENA_NEW(memory, rig);
     *world = (rig){.memory = memory, .appends = appends, .now = {1700000000000, 1000}};
+    world->segments = (segment_store){world,         read_segment,   create_segment,
+                                      list_segments, remove_segment, in_turn};
     rig_overwrite(world, root_create(memory, OBJECT_ROOT, owner, (uuid){{9}}, own));
     return world;
 }
@@ -60,7 +116,7 @@ static void release_root(void *held) {
 
 const root *rig_root(rig *world) {
     root *replayed = arena_defer(world->memory, release_root, ARENA_NEW(world->memory, root));
-    CHECK_OK(root_open(world->bytes, &(root){0}, NULL, false, replayed));
+    CHECK_OK(root_open(world->bytes, &(root){0}, &world->segments, false, replayed));
     return replayed;
 }
 
@@ -97,7 +153,7 @@ protocol_work replica_next(rig *world, protocol *replica) {
 
 void replica_finish_read(rig *world, protocol *replica, read_result result) {
     protocol_reading reading = {.result = result};
-    protocol_interpret(replica, NULL, &reading);
+    protocol_interpret(replica, &world->segments, &reading);
     protocol_read_done(replica, world->now, reading);
 }
 
@@ -184,11 +240,22 @@ static void release_offer(void *held) {
     checkpoint_release(held);
 }
 
-journal_request *submit_offer(rig *world, protocol *replica, const root *seen) {
+checkpoint *rig_open_offer(rig *world, const root *seen, slice bytes) {
     checkpoint *offer =
         arena_defer(world->memory, release_offer, ARENA_NEW(world->memory, checkpoint));
-    CHECK_OK(checkpoint_open(seen->checksum, rig_fold(world, seen), NULL, NULL, offer));
+    CHECK_OK(checkpoint_open(seen->checksum, bytes, NULL, &world->segments, offer));
+    return offer;
+}
+
+journal_request *submit_offer(rig *world, protocol *replica, const root *seen) {
+    const checkpoint *offer = rig_open_offer(world, seen, rig_fold(world, seen));
     return submit(world, replica, (journal_request){.offer = offer});
+}
+
+status install_now(rig *world, protocol *replica, const checkpoint *offer) {
+    const journal_request *request = submit(world, replica, (journal_request){.offer = offer});
+    replica_run(world, replica);
+    return result_of(request);
 }
 
 status result_of(const journal_request *request) {

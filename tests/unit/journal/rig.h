@@ -14,6 +14,9 @@ typedef struct {
     moment now;
     size_t reads;
     size_t writes; /* That were applied. */
+    segment_store segments;
+    struct shelved *shelf; /* The latest segment first. */
+    size_t segment_reads;
 } rig;
 
 /* A catalog with these settings and nothing in it. */
@@ -26,6 +29,7 @@ write_result rig_write(rig *world, write_request request);
 const root *rig_root(rig *world);
 /* A checkpoint of that version. */
 slice rig_fold(rig *world, const root *seen);
+checkpoint *rig_open_offer(rig *world, const root *seen, slice bytes);
 bool rig_has(rig *world, const char *namespace);
 
 /* It lasts as long as the rig's memory. */
@@ -47,6 +51,9 @@ journal_request *submit_offer(rig *world, protocol *replica, const root *seen);
 
 /* The result of a request that must have been answered. */
 status result_of(const journal_request *request);
+
+/* Offers a checkpoint and waits for the answer. */
+status install_now(rig *world, protocol *replica, const checkpoint *offer);
 
 /* Commits a namespace and waits for the answer. */
 status create_now(rig *world, protocol *replica, const char *name, const char *key);
