@@ -79,13 +79,21 @@ char *arena_text_from(arena *memory, slice bytes) {
 }
 
 char *arena_printf(arena *memory, const char *format, ...) {
+    char start[512]; /* Most texts fit, and are formatted once. */
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    int length = vsnprintf(start, sizeof start, format, arguments);
     va_end(arguments);
     ASSERT(length >= 0);
-    return arena_defer(memory, free, text);
+    size_t size = (size_t)length + 1;
+    char *text = ARENA_ARRAY(memory, char, size);
+    if (size <= sizeof start) {
+        return memcpy(text, start, size);
+    }
+    va_start(arguments, format);
+    (void)vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void *arena_defer(arena *memory, void (*release)(void *), void *value) {

@@ -20,3 +20,6 @@ MUST_USE status call_check(const call *caller);
 
 /* Waits on a condition for a short while at most, so that a loop around it notices cancellation. */
 void call_wait(const call *caller, pthread_cond_t *condition, pthread_mutex_t *mutex);
+
+/* True once the latch is open, and false if the call is over first. */
+bool call_await(const call *caller, latch *gate);

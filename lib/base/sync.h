@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "lib/base/macros.h"
 
@@ -16,6 +17,20 @@ static inline pthread_mutex_t *mutex_lock(pthread_mutex_t *mutex) {
 
 /* Waits for a signal, or until clock_steady_ms() reaches `until_ms`. It may wake early. */
 void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t until_ms);
+
+/* Lets one thread go on, which then needs no lock: with a condition, all whom a batch wakes would
+ * queue for one mutex. Zeroed, it is shut. Whoever has seen it open may free it or shut it again.
+ */
+typedef struct {
+    atomic_int is_open;
+} latch;
+void latch_open(latch *gate);
+/* Returns whether it is open. It may return early. */
+bool latch_wait_until(latch *gate, int64_t until_ms);
+static inline void latch_wait(latch *gate) {
+    while (!latch_wait_until(gate, INT64_MAX)) {
+    }
+}
 
 /* A joinable thread. `name`, of at most 15 bytes, shows in `top` and in debuggers. */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);

@@ -16,6 +16,19 @@ static slice key_of(const node *at) {
     return (slice){at->key, at->key_size};
 }
 
+/* As slice_compare. Most keys are numbers or hashes, which their first word decides. */
+static int compare(slice key, const node *at) {
+    uint64_t words[2];
+    if (key.size >= sizeof *words && at->key_size >= sizeof *words) {
+        memcpy(&words[0], key.data, sizeof *words);
+        memcpy(&words[1], at->key, sizeof *words);
+        if (words[0] != words[1]) {
+            return be64toh(words[0]) < be64toh(words[1]) ? -1 : 1;
+        }
+    }
+    return slice_compare(key, key_of(at));
+}
+
 static void node_destroy(void *block) {
     node *at = block;
     shared_release(at->child[0]);
@@ -84,7 +97,7 @@ static node *put(node *at, slice key, const void *value, size_t *count) {
         (*count)++;
         return node_new(key, value);
     }
-    int order = slice_compare(key, key_of(at));
+    int order = compare(key, at);
     at = writable(at);
     if (order == 0) {
         SHARED_REPLACE(at->value, shared_retain(value));
@@ -105,7 +118,7 @@ static node *detach_first(node *at, node **first) {
 }
 
 static node *remove_present(node *at, slice key) {
-    int order = slice_compare(key, key_of(at));
+    int order = compare(key, at);
     at = writable(at);
     if (order != 0) {
         at->child[order > 0] = remove_present(at->child[order > 0], key);
@@ -135,7 +148,7 @@ void tree_release(tree *map) {
 
 const void *tree_get(tree map, slice key) {
     for (const node *at = map.root; at != NULL;) {
-        int order = slice_compare(key, key_of(at));
+        int order = compare(key, at);
         if (order == 0) {
             return at->value;
         }
@@ -173,7 +186,7 @@ tree_number tree_number_key(uint64_t number) {
 tree_cursor tree_seek(tree map, slice first) {
     tree_cursor cursor = {0};
     for (const node *at = map.root; at != NULL;) {
-        bool wanted = slice_compare(key_of(at), first) >= 0;
+        bool wanted = compare(first, at) <= 0;
         if (wanted) {
             cursor.pending[cursor.depth++] = at;
         }

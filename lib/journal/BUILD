@@ -51,6 +51,8 @@ cc_library(
         "journals.c",
         "relay.c",
         "segment_folder.c",
+        "waiter.c",
+        "waiter.h",
     ],
     hdrs = [
         "journal.h",

@@ -20,6 +20,7 @@ void batch_start(batch *out, const root *base, uint64_t writer_id, uint64_t sequ
 void batch_release(batch *building) {
     arena_release(&building->memory);
     root_release(&building->next);
+    contents_release(&building->before_records);
     buffer_release(&building->bytes);
     *building = (batch){0};
 }
@@ -91,23 +92,40 @@ static StoredRequestOutcome *outcome_of(arena *memory, const request_key *key, s
     return outcome;
 }
 
+/* Records are applied in place, which saves copying paths of the trees for each. */
+static void undo_part_of_record(batch *building) {
+    contents *current = &building->next.contents;
+    contents_release(current);
+    *current = contents_copy(&building->before_records);
+    for (size_t i = 0; i < building->frame->n_records; i++) {
+        ASSERT(!failed(contents_apply_record(current, building->frame->records[i],
+                                             building->frame->time_ms, DECODE_NOW)));
+    }
+}
+
 /* The batch goes on from the record as a reader will decode it, so what can't be replayed is
  * never written, and nothing refers to the request's memory afterwards. */
-static status add_record(batch *building, arena *scratch, const StoredRecord *built) {
+static status add_record(batch *building, arena *scratch, const StoredRecord *built,
+                         const relation *const *planned) {
     slice bytes = proto_pack(scratch, &built->base);
     REQUIRE(bytes.size <= RECORD_BYTES_MAX, LIMIT_EXCEEDED,
             "the commit's record is larger than the limit of %zu MiB", RECORD_BYTES_MAX / MIB);
+    if (building->frame->n_records == 0) {
+        contents_release(&building->before_records);
+        building->before_records = contents_copy(&building->next.contents);
+    }
     StoredRecord *record = NULL;
-    SCOPED(contents_release) contents after = contents_copy(&building->next.contents);
     status replayed =
         PROTO_UNPACK(&building->memory, StoredRecord, PROTO_FROM_STORAGE, bytes, &record);
     if (!failed(replayed)) {
-        replayed = contents_apply_record(&after, record, building->frame->time_ms, DECODE_NOW);
+        replayed = contents_apply_planned(&building->next.contents, record,
+                                          building->frame->time_ms, planned);
     }
-    TRY(status_as(REASON_INTERNAL,
-                  status_wrap(replayed, "the commit's record cannot be replayed")));
-    contents_release(&building->next.contents);
-    building->next.contents = TAKE(after);
+    if (failed(replayed)) {
+        undo_part_of_record(building);
+        return status_as(REASON_INTERNAL,
+                         status_wrap(replayed, "the commit's record cannot be replayed"));
+    }
     PROTO_PUSH(&building->memory, building->frame, records, record);
     building->record_bytes += bytes.size;
     return OK;
@@ -141,7 +159,9 @@ static status judge(batch *building, journal_request *request) {
         record->request = outcome_of(&scratch, key, verdict);
     }
     if (record->n_directory > 0 || record->n_versions > 0 || record->request != NULL) {
-        TRY(add_record(building, &scratch, record));
+        bool has_plans = record->n_versions > 0 && request->planned != NULL;
+        TRY(add_record(building, &scratch, record,
+                       has_plans ? request->planned(request->context) : NULL));
         request->written = true;
         request->position++;
     }

@@ -10,6 +10,7 @@ typedef struct {
     bool rewrites;
     StoredFrame *frame; /* The records so far. */
     size_t record_bytes;
+    contents before_records; /* Once there are any. */
 } batch;
 
 /* Starts from `base`. The frame takes the given identity and time. */

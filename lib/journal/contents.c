@@ -27,27 +27,31 @@ static void keep_event(contents *current, const event *told) {
     }
 }
 
-static status apply_and_tell(contents *current, const StoredRecord *record, int64_t time_ms,
-                             decoding_time when) {
-    directory before = directory_copy(&current->state.entries);
-    status result = state_apply(&current->state, record, when);
-    if (!failed(result)) {
+static status apply(contents *current, const StoredRecord *record, int64_t time_ms,
+                    decoding_time when, const relation *const *planned) {
+    bool tells = current->state.position >= current->events_after;
+    directory before = tells ? directory_copy(&current->state.entries) : (directory){0};
+    status result = state_apply_planned(&current->state, record, when, planned);
+    if (tells && !failed(result)) {
         SCOPED(shared_release)
         const event *told = event_of(&before, &current->state, record, time_ms);
         keep_event(current, told);
     }
     directory_release(&before);
-    return result;
+    TRY(result);
+    return record->request == NULL ? OK
+                                   : ledger_note_request(&current->ledger, record->request,
+                                                         current->state.position, time_ms);
 }
 
 status contents_apply_record(contents *current, const StoredRecord *record, int64_t time_ms,
                              decoding_time when) {
-    TRY(current->state.position < current->events_after
-            ? state_apply(&current->state, record, when)
-            : apply_and_tell(current, record, time_ms, when));
-    return record->request == NULL ? OK
-                                   : ledger_note_request(&current->ledger, record->request,
-                                                         current->state.position, time_ms);
+    return apply(current, record, time_ms, when, NULL);
+}
+
+status contents_apply_planned(contents *current, const StoredRecord *record, int64_t time_ms,
+                              const relation *const *planned) {
+    return apply(current, record, time_ms, DECODE_NOW, planned);
 }
 
 static status another_history(uint64_t position) {

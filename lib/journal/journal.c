@@ -8,6 +8,7 @@
 #include "lib/journal/protocol.h"
 #include "lib/journal/rebase.h"
 #include "lib/journal/segment_folder.h"
+#include "lib/journal/waiter.h"
 
 /* A storage request that takes longer is given up, and a write is then in doubt. */
 enum { STORAGE_REQUEST_MS_MAX = 20000 };
@@ -37,6 +38,7 @@ struct journal {
     pthread_cond_t has_work;
     pthread_cond_t has_news;
     protocol *replica;
+    wake_list answered; /* Whoever adds to it leaves by `unlock_and_wake`. */
     call storage_call;
     bool stopping;
 
@@ -44,7 +46,8 @@ struct journal {
     helper folder;     /* Apart, so that the root stays small during a long fold. */
     int folds_landing; /* No roll starts meanwhile, or they might never catch up. */
 
-    pthread_mutex_t news_lock; /* Guards these two alone. */
+    pthread_mutex_t news_lock; /* Guards these alone, so that judging holds up no reader. */
+    const root *seen;          /* A shared block, or NULL. */
     last_write news;
     int64_t news_ms;
 };
@@ -154,10 +157,33 @@ void journal_give_way(journal *log) {
     protocol_give_way(log->replica);
 }
 
+static void unlock_and_wake(journal *log) {
+    wake_list answered = TAKE(log->answered);
+    pthread_mutex_unlock(&log->lock);
+    wake_all(answered);
+}
+
+static void destroy_root(void *block) {
+    root_release(block);
+}
+
+/* The lock is held. It comes before any wake, so that an asker's next look is no older. */
+static void publish_root(journal *log) {
+    if (protocol_root(log->replica) == NULL) {
+        return;
+    }
+    root *copy = shared_new(sizeof *copy, destroy_root);
+    *copy = root_copy(protocol_root(log->replica));
+    SCOPED(shared_release) const root *replaced = NULL;
+    LOCK_SCOPE(&log->news_lock);
+    replaced = log->seen;
+    log->seen = copy;
+}
+
 static void do_storage_work(journal *log, const protocol_work *work) {
     log->storage_call.deadline_ms = call_deadline_in(STORAGE_REQUEST_MS_MAX);
     store_access access = {.cloud = log->cloud, .call = &log->storage_call};
-    pthread_mutex_unlock(&log->lock);
+    unlock_and_wake(log);
     if (work->kind == WORK_WRITE) {
         write_result result = store_write(&access, log->url, work->write);
         pthread_mutex_lock(&log->lock);
@@ -172,6 +198,7 @@ static void do_storage_work(journal *log, const protocol_work *work) {
         pthread_mutex_lock(&log->lock);
         protocol_read_done(log->replica, now(), reading);
     }
+    publish_root(log);
     journal_hear_of(log, protocol_last_write(log->replica));
     pthread_cond_broadcast(&log->has_news);
 }
@@ -181,14 +208,18 @@ static void *drive(void *argument) {
     LOCK_SCOPE(&log->lock);
     while (!log->stopping) {
         protocol_work work = protocol_next(log->replica, now());
-        if (work.kind == WORK_NONE) {
-            pthread_cond_wait(&log->has_work, &log->lock);
+        if (work.kind == WORK_READ || work.kind == WORK_WRITE) {
+            do_storage_work(log, &work);
+        } else if (log->answered.count > 0) {
+            unlock_and_wake(log);
+            pthread_mutex_lock(&log->lock);
         } else if (work.kind == WORK_WAIT) {
             condition_wait_until(&log->has_work, &log->lock, work.until_ms);
         } else {
-            do_storage_work(log, &work);
+            pthread_cond_wait(&log->has_work, &log->lock);
         }
     }
+    wake_all(TAKE(log->answered));
     return NULL;
 }
 
@@ -204,6 +235,7 @@ static void journal_destroy(void *block) {
     stop_helper(&log->roller);
     stop_helper(&log->folder);
     protocol_free(log->replica);
+    shared_release(log->seen);
     arena_release(&log->memory);
     free(log->url);
 }
@@ -234,37 +266,40 @@ journal *journal_new(cloud_client *cloud, const char *url, store_traits traits, 
     return log;
 }
 
-typedef struct {
-    journal_request request;
-    pthread_cond_t done;
-} waiter;
+/* False if it was refused at once. */
+static bool submit(journal *log, journal_request *request) {
+    pthread_mutex_lock(&log->lock);
+    protocol_submit(log->replica, request);
+    bool is_accepted = !request->done;
+    protocol_judge_ahead(log->replica, now());
+    unlock_and_wake(log);
+    pthread_cond_signal(&log->has_work);
+    return is_accepted;
+}
 
-static void wake(journal_request *request) {
-    pthread_cond_signal(&((waiter *)request)->done);
+static void give_up(journal *log, const call *caller, waiter *self) {
+    pthread_mutex_lock(&log->lock);
+    if (!self->request.done) {
+        protocol_withdraw(log->replica, &self->request,
+                          status_wrap(call_check(caller), "waiting for %s", log->url));
+    }
+    unlock_and_wake(log);
+    waiter_wait_until_woken(self);
 }
 
 static status ask(journal *log, const call *caller, journal_request *request,
                   const commit_order *order, arena *memory, commit_receipt *out) {
     *out = (commit_receipt){0};
     TRY(call_check(caller));
-    waiter self = {.request = *request};
-    self.request.on_done = wake;
-    {
-        LOCK_SCOPE(&log->lock);
-        protocol_submit(log->replica, &self.request);
-        pthread_cond_signal(&log->has_work);
-        if (order != NULL && order->meanwhile != NULL && !self.request.done) {
-            pthread_mutex_unlock(&log->lock);
-            order->meanwhile(order->context);
-            pthread_mutex_lock(&log->lock);
-        }
-        while (!self.request.done && !call_is_over(caller)) {
-            call_wait(caller, &self.done, &log->lock);
-        }
-        if (!self.request.done) {
-            protocol_withdraw(log->replica, &self.request,
-                              status_wrap(call_check(caller), "waiting for %s", log->url));
-        }
+    bool has_other_work = order != NULL && order->meanwhile != NULL;
+    waiter self = {*request, &log->answered, .is_busy = has_other_work};
+    self.request.on_done = waiter_note_answer;
+    if (submit(log, &self.request) && has_other_work) {
+        order->meanwhile(order->context);
+    }
+    atomic_store(&self.is_busy, false);
+    if (!waiter_wait(&self, caller)) {
+        give_up(log, caller, &self);
     }
     *out = (commit_receipt){
         state_hold(memory, &self.request.state), self.request.position, self.request.replayed,
@@ -296,34 +331,19 @@ status journal_read(journal *log, const call *caller, int64_t staleness_ms, aren
     return OK;
 }
 
-static void release_held(void *held) {
-    root_release(held);
-}
-
-/* The lock is held. */
-static const root *hold_root(const journal *log, arena *memory) {
-    if (protocol_root(log->replica) == NULL) {
-        return NULL;
-    }
-    root *held = ARENA_NEW(memory, root);
-    *held = root_copy(protocol_root(log->replica));
-    return arena_defer(memory, release_held, held);
-}
-
 const root *journal_peek(journal *log, arena *memory) {
-    LOCK_SCOPE(&log->lock);
-    return hold_root(log, memory);
+    LOCK_SCOPE(&log->news_lock);
+    return arena_hold(memory, shared_retain(log->seen));
 }
 
 uint64_t journal_position(journal *log) {
-    LOCK_SCOPE(&log->lock);
-    const root *known = protocol_root(log->replica);
-    return known == NULL ? 0 : known->contents.state.position;
+    LOCK_SCOPE(&log->news_lock);
+    return log->seen == NULL ? 0 : log->seen->contents.state.position;
 }
 
 journal_snapshot journal_take_snapshot(journal *log, arena *memory) {
     LOCK_SCOPE(&log->lock);
-    return (journal_snapshot){hold_root(log, memory),
+    return (journal_snapshot){journal_peek(log, memory),
                               arena_copy(memory, protocol_bytes(log->replica))};
 }
 
@@ -378,6 +398,15 @@ static status build_if_wanted(void *context, const state *current, arena *memory
     return job->order.build(job->order.context, current, memory, record);
 }
 
+static bool is_abandoned(const journal_request *request) {
+    return call_is_over(((const commission *)request->context)->caller);
+}
+
+static const relation *const *planned_by_order(void *context) {
+    const commit_order *order = &((const commission *)context)->order;
+    return order->planned == NULL ? NULL : order->planned(order->context);
+}
+
 static status keep_key_segments(journal *log, const call *caller, const request_key *key) {
     SCOPED(arena_release) arena scratch = {0};
     segment_list unread =
@@ -391,8 +420,11 @@ static status keep_key_segments(journal *log, const call *caller, const request_
 status journal_commit(journal *log, const call *caller, commit_order order, arena *memory,
                       commit_receipt *out) {
     for (;; order.meanwhile = NULL) {
-        journal_request request = {
-            .build = build_if_wanted, .context = &(commission){order, caller}, .key = order.key};
+        journal_request request = {.build = build_if_wanted,
+                                   .context = &(commission){order, caller},
+                                   .key = order.key,
+                                   .planned = planned_by_order,
+                                   .is_abandoned = is_abandoned};
         status result = ask(log, caller, &request, &order, memory, out);
         if (!request.lacks_keys) {
             return result;

@@ -49,11 +49,12 @@ typedef struct {
 } commit_receipt;
 
 typedef struct {
-    record_builder build; /* Runs on the journal's thread. */
+    record_builder build; /* Runs on any thread, under the journal's lock. */
     void *context;
     request_key key;
     /* Optional. Runs once on the caller's thread, alongside `build` and the write. */
     void (*meanwhile)(void *context);
+    planned_versions planned; /* Optional. */
 } commit_order;
 
 /* Any failure but COMMIT_STATE_UNKNOWN means that the record was not applied, and never will be. */

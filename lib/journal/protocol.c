@@ -5,6 +5,7 @@
 #include "lib/journal/fairness.h"
 
 enum { WAITING_MAX = 10000, RETRY_WAIT_FIRST_MS = 10, RETRY_WAIT_MAX_MS = 5000 };
+enum { SEQUEL_AGE_MS_MAX = 500 };
 
 struct protocol {
     protocol_options options;
@@ -17,7 +18,7 @@ struct protocol {
     last_write latest;
 
     request_list waiting; /* In order of arrival. */
-    size_t request_count; /* Waiting or batched. */
+    size_t request_count; /* In any list. */
 
     /* The one write that is in flight or in doubt, and the requests that it answers. */
     bool has_write;
@@ -27,6 +28,12 @@ struct protocol {
     batch write;
     request_list batched;
     uint64_t sequence;
+
+    /* The write after it. It rests on `write.next`, so it is dropped unless that is known to land.
+     */
+    enum { SEQUEL_NONE, SEQUEL_OPEN, SEQUEL_DROPPED } sequel_phase;
+    batch sequel;
+    request_list judged_ahead;
 
     /* Storage requests are numbered from 1. `confirmed` last showed `known` to be current. */
     uint64_t begun;
@@ -50,6 +57,7 @@ protocol *protocol_new(const protocol_options *options) {
     replica->manners.write_interval_ms = options->store_write_interval_ms;
     TAILQ_INIT(&replica->waiting);
     TAILQ_INIT(&replica->batched);
+    TAILQ_INIT(&replica->judged_ahead);
     return replica;
 }
 
@@ -58,6 +66,7 @@ void protocol_free(protocol *replica) {
     root_release(&replica->known);
     buffer_release(&replica->bytes);
     batch_release(&replica->write);
+    batch_release(&replica->sequel);
     free(replica);
 }
 
@@ -102,12 +111,32 @@ void protocol_give_way(protocol *replica) {
     for (journal_request *request = TAILQ_FIRST(list), *following = NULL; \
          request != NULL && (following = TAILQ_NEXT(request, link), true); request = following)
 
-static request_list *list_of(protocol *replica, const journal_request *request) {
-    return request->batched ? &replica->batched : &replica->waiting;
+static void move_to(request_list *list, journal_request *request) {
+    TAILQ_REMOVE(request->list, request, link);
+    TAILQ_INSERT_TAIL(list, request, link);
+    request->list = list;
+}
+
+/* Invariant 2: verdicts die with the state that they were made on. */
+static void requeue(protocol *replica, request_list *judged) {
+    FOR_EACH_REQUEST(request, judged) {
+        status_release(TAKE(request->result));
+        request->list = &replica->waiting;
+        request->written = false;
+    }
+    TAILQ_CONCAT(judged, &replica->waiting, link);
+    TAILQ_CONCAT(&replica->waiting, judged, link);
+}
+
+/* No other is begun for the same write, or a run of withdrawals would judge the rest for each. */
+static void drop_sequel(protocol *replica) {
+    requeue(replica, &replica->judged_ahead);
+    batch_release(&replica->sequel);
+    replica->sequel_phase = SEQUEL_DROPPED;
 }
 
 static void answer(protocol *replica, journal_request *request) {
-    TAILQ_REMOVE(list_of(replica, request), request, link);
+    TAILQ_REMOVE(request->list, request, link);
     replica->request_count--;
     request->state = state_copy(&replica->known.contents.state);
     request->done = true;
@@ -125,6 +154,9 @@ static bool may_have_landed(const protocol *replica, const journal_request *requ
 }
 
 void protocol_withdraw(protocol *replica, journal_request *request, status cause) {
+    if (request->list == &replica->judged_ahead) {
+        drop_sequel(replica);
+    }
     if (may_have_landed(replica, request)) {
         cause = status_as(REASON_COMMIT_STATE_UNKNOWN,
                           status_wrap(cause, "the commit may or may not have been applied"));
@@ -144,6 +176,7 @@ static void fail_all(protocol *replica, request_list *list, status cause) {
 
 void protocol_submit(protocol *replica, journal_request *request) {
     request->arrival = replica->begun;
+    request->list = &replica->waiting;
     TAILQ_INSERT_TAIL(&replica->waiting, request, link);
     if (++replica->request_count > WAITING_MAX) {
         protocol_withdraw(replica, request,
@@ -188,15 +221,8 @@ static void answer_batch(protocol *replica) {
     forget_write(replica);
 }
 
-/* Invariant 2: verdicts die with the state that they were made on. */
 static void requeue_batch(protocol *replica) {
-    FOR_EACH_REQUEST(request, &replica->batched) {
-        status_release(TAKE(request->result));
-        request->batched = false;
-        request->written = false;
-    }
-    TAILQ_CONCAT(&replica->batched, &replica->waiting, link);
-    TAILQ_CONCAT(&replica->waiting, &replica->batched, link);
+    requeue(replica, &replica->batched);
     forget_write(replica);
 }
 
@@ -247,37 +273,122 @@ static void wait_before_retry(protocol *replica, moment now, reason why) {
 
 /* Starting work. */
 
-static void add_to_batch(protocol *replica, journal_request *request) {
-    TAILQ_REMOVE(&replica->waiting, request, link);
-    TAILQ_INSERT_TAIL(&replica->batched, request, link);
-    request->batched = true;
+static void join(protocol *replica, const batch *building, journal_request *request) {
+    bool is_ahead = building == &replica->sequel;
+    move_to(is_ahead ? &replica->judged_ahead : &replica->batched, request);
     /* With no write before it, a verdict rests on the known version alone. */
-    if (batch_is_empty(&replica->write) && is_confirmed_for(replica, request)) {
+    if (!is_ahead && batch_is_empty(building) && is_confirmed_for(replica, request)) {
         answer(replica, request);
     }
 }
 
-static void take_checkpoint(protocol *replica) {
-    slice bytes = buffer_slice(&replica->bytes);
-    bool has_commit = false;
+static void take_offers(protocol *replica, batch *building, slice base_bytes) {
     FOR_EACH_REQUEST(request, &replica->waiting) {
-        has_commit = has_commit || request->build != NULL;
         if (request->offer != NULL) {
-            request->result = batch_install(&replica->write, bytes, request->offer);
-            add_to_batch(replica, request);
+            request->result = batch_install(building, base_bytes, request->offer);
+            join(replica, building, request);
         }
     }
-    if (has_commit && !replica->write.rewrites && is_at_limits(replica) &&
-        root_folds_in_place(&replica->known, replica->options.store_appends)) {
-        SCOPED(status_release)
-        status compacted =
-            status_as(REASON_INTERNAL, status_wrap(batch_compact(&replica->write, bytes),
-                                                   "cannot compact %s", replica->options.name));
-        FOR_EACH_REQUEST(request, &replica->waiting) {
-            if (failed(compacted) && request->build != NULL) {
-                protocol_withdraw(replica, request, status_copy(compacted));
-            }
+}
+
+static void take_commits(protocol *replica, batch *building) {
+    FOR_EACH_REQUEST(request, &replica->waiting) {
+        if (request->build != NULL && !batch_is_full(building)) {
+            batch_add(building, request);
+            join(replica, building, request);
         }
+    }
+}
+
+typedef enum { A_READ, A_COMMIT, AN_OFFER } request_kind;
+
+static bool is_waiting(protocol *replica, request_kind wanted) {
+    FOR_EACH_REQUEST(request, &replica->waiting) {
+        if ((request->build != NULL   ? A_COMMIT
+             : request->offer != NULL ? AN_OFFER
+                                      : A_READ) == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_due_a_fold_in_place(const protocol *replica) {
+    return is_at_limits(replica) &&
+           root_folds_in_place(&replica->known, replica->options.store_appends);
+}
+
+static void fold_in_place(protocol *replica) {
+    SCOPED(status_release)
+    status compacted = status_as(
+        REASON_INTERNAL, status_wrap(batch_compact(&replica->write, buffer_slice(&replica->bytes)),
+                                     "cannot compact %s", replica->options.name));
+    FOR_EACH_REQUEST(request, &replica->waiting) {
+        if (failed(compacted) && request->build != NULL) {
+            protocol_withdraw(replica, request, status_copy(compacted));
+        }
+    }
+}
+
+/* A key is remembered from its frame's time, so no commit may join a frame much later than that. */
+static void drop_sequel_if_old(protocol *replica, moment now) {
+    const batch *sequel = &replica->sequel;
+    int64_t age_max_ms =
+        MIN(SEQUEL_AGE_MS_MAX, sequel->next.contents.state.settings.request_retention_ms / 100);
+    if (replica->sequel_phase == SEQUEL_OPEN && now.wall_ms - sequel->frame->time_ms > age_max_ms) {
+        drop_sequel(replica);
+    }
+}
+
+void protocol_judge_ahead(protocol *replica, moment now) {
+    drop_sequel_if_old(replica, now);
+    if (!replica->has_write || replica->sequel_phase == SEQUEL_DROPPED) {
+        return;
+    }
+    /* A checkpoint comes first in its write, and needs the whole root's bytes. */
+    bool installs =
+        !replica->appending && !replica->sequel.rewrites && is_waiting(replica, AN_OFFER);
+    if (installs) {
+        drop_sequel(replica);
+    }
+    if (replica->sequel_phase != SEQUEL_OPEN) {
+        batch_start(&replica->sequel, &replica->write.next, replica->options.writer_id,
+                    replica->sequence + 1, now.wall_ms);
+        replica->sequel_phase = SEQUEL_OPEN;
+    }
+    if (installs) {
+        take_offers(replica, &replica->sequel, buffer_slice(&replica->write.bytes));
+    }
+    take_commits(replica, &replica->sequel);
+}
+
+static bool can_use_sequel(protocol *replica) {
+    FOR_EACH_REQUEST(request, &replica->judged_ahead) {
+        if (request->is_abandoned != NULL && request->is_abandoned(request)) {
+            return false;
+        }
+    }
+    return replica->sequel_phase == SEQUEL_OPEN && !batch_is_empty(&replica->sequel) &&
+           (replica->sequel.rewrites ||
+            (!is_waiting(replica, AN_OFFER) && !is_due_a_fold_in_place(replica)));
+}
+
+static void open_write(protocol *replica, moment now) {
+    drop_sequel_if_old(replica, now);
+    if (can_use_sequel(replica)) {
+        replica->write = TAKE(replica->sequel);
+        FOR_EACH_REQUEST(request, &replica->judged_ahead) {
+            move_to(&replica->batched, request);
+        }
+        return;
+    }
+    drop_sequel(replica);
+    batch_start(&replica->write, &replica->known, replica->options.writer_id, replica->sequence + 1,
+                now.wall_ms);
+    take_offers(replica, &replica->write, buffer_slice(&replica->bytes));
+    if (!replica->write.rewrites && is_waiting(replica, A_COMMIT) &&
+        is_due_a_fold_in_place(replica)) {
+        fold_in_place(replica);
     }
 }
 
@@ -294,15 +405,9 @@ static bool is_due_a_replace(const protocol *replica) {
 
 static void build_write(protocol *replica, moment now) {
     batch *write = &replica->write;
-    batch_start(write, &replica->known, replica->options.writer_id, replica->sequence + 1,
-                now.wall_ms);
-    take_checkpoint(replica);
-    FOR_EACH_REQUEST(request, &replica->waiting) {
-        if (request->build != NULL && !batch_is_full(write)) {
-            batch_add(write, request);
-            add_to_batch(replica, request);
-        }
-    }
+    open_write(replica, now);
+    replica->sequel_phase = SEQUEL_NONE;
+    take_commits(replica, write);
     if (batch_is_empty(write)) {
         requeue_batch(replica);
         return;
@@ -315,15 +420,6 @@ static void build_write(protocol *replica, moment now) {
     batch_seal(write);
     replica->sequence++;
     replica->has_write = true;
-}
-
-static bool has_plain_read(protocol *replica) {
-    FOR_EACH_REQUEST(request, &replica->waiting) {
-        if (request->build == NULL && request->offer == NULL) {
-            return true;
-        }
-    }
-    return false;
 }
 
 protocol_work protocol_next(protocol *replica, moment now) {
@@ -339,7 +435,7 @@ protocol_work protocol_next(protocol *replica, moment now) {
     if (!replica->has_write && replica->reading == READ_WHEN_ASKED) {
         if (now.steady_ms >= replica->next_write_ms) {
             build_write(replica, now);
-        } else if (!has_plain_read(replica)) {
+        } else if (!is_waiting(replica, A_READ)) {
             return (protocol_work){.kind = WORK_WAIT, .until_ms = replica->next_write_ms};
         }
         if (replica->request_count == 0) {
@@ -396,6 +492,7 @@ void protocol_write_done(protocol *replica, moment now, write_result result) {
         confirm(replica);
         return;
     }
+    drop_sequel(replica); /* Its base may never exist. */
     if (result.needs_replace && replica->appending) {
         turn_into_replace(replica);
         if (result.outcome == WRITE_FAILED && !replica->in_doubt) {
@@ -532,6 +629,7 @@ void protocol_read_done(protocol *replica, moment now, protocol_reading reading)
     SCOPED(status_release) status cause = reading.outcome;
     SCOPED(root_release) root found = reading.found;
     const char *name = replica->options.name;
+    drop_sequel(replica);
     if (!failed(cause) && reading.result.outcome == READ_MISSING) {
         cause = FAIL(STORE_DAMAGED, "%s is missing: `growler restore` brings it back from a backup",
                      name);

@@ -55,6 +55,10 @@ void protocol_withdraw(protocol *replica, journal_request *request, status cause
 
 protocol_work protocol_next(protocol *replica, moment now);
 
+/* Optional. While a write is in flight, judges the waiting commits on the state that it will make,
+ * so that the next write can follow it at once. They are judged again unless it is applied. */
+void protocol_judge_ahead(protocol *replica, moment now);
+
 /* What came of WORK_READ. The driver fills in the first two. */
 typedef struct {
     status outcome;

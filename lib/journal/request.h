@@ -11,6 +11,10 @@
 typedef status (*record_builder)(void *context, const state *current, arena *memory,
                                  StoredRecord *record);
 
+/* After a build that succeeded: what its record's versions replay to, as state_apply_planned takes
+ * them. */
+typedef const relation *const *(*planned_versions)(void *context);
+
 typedef struct {
     bool present;
     uint8_t hash[REQUEST_KEY_BYTES]; /* As RequestOutcome.key. */
@@ -25,7 +29,10 @@ struct journal_request {
     void *context;
     request_key key;
     const checkpoint *offer;
-    void (*on_done)(journal_request *request); /* Optional. It must not call the journal. */
+    /* The rest are optional, and must not call the journal. */
+    planned_versions planned;
+    bool (*is_abandoned)(const journal_request *request); /* Its asker is about to withdraw it. */
+    void (*on_done)(journal_request *request);
 
     /* The answer, which the asker releases. */
     bool done;
@@ -38,8 +45,8 @@ struct journal_request {
     /* The journal's own. */
     TAILQ_ENTRY(journal_request) link;
     uint64_t arrival; /* How many storage requests had begun before it. */
-    bool batched;
-    bool written; /* The write in flight holds its record. */
+    struct request_list *list;
+    bool written; /* Its batch holds its record. */
 };
 
 typedef TAILQ_HEAD(request_list, journal_request) request_list;

@@ -9,7 +9,8 @@
 typedef struct worker {
     pool *owner;
     pool_job *job; /* Handed over while it was idle. */
-    pthread_cond_t wake;
+    latch wake;
+    bool is_idle;
     LIST_ENTRY(worker) link;
 } worker;
 
@@ -35,22 +36,44 @@ pool *pool_new(pool_limits limits) {
     return workers;
 }
 
-/* NULL when the thread should exit. The mutex is held. */
+/* The mutex is held. The caller then opens its latch, unless it is the worker itself. */
+static worker *end_idleness(worker *chosen) {
+    LIST_REMOVE(chosen, link);
+    chosen->is_idle = false;
+    return chosen;
+}
+
+/* Returns NULL, with the mutex held, when the thread should exit. */
 static pool_job *await_job(worker *self) {
     pool *workers = self->owner;
+    pthread_mutex_lock(&workers->mutex);
     if (workers->queued > 0) {
         pool_job *job = workers->queue_first;
         workers->queue_first = job->next;
         workers->queued--;
+        pthread_mutex_unlock(&workers->mutex);
         return job;
     }
+    if (workers->stopping) {
+        return NULL;
+    }
+    self->wake = (latch){0};
+    self->is_idle = true;
     LIST_INSERT_HEAD(&workers->idle, self, link);
+    pthread_mutex_unlock(&workers->mutex);
     int64_t until_ms = clock_steady_ms() + workers->limits.idle_ms;
-    while (self->job == NULL && !workers->stopping && clock_steady_ms() < until_ms) {
-        condition_wait_until(&self->wake, &workers->mutex, until_ms);
+    while (!latch_wait_until(&self->wake, until_ms)) {
+        pthread_mutex_lock(&workers->mutex);
+        if (!self->is_idle) {
+            until_ms = INT64_MAX;
+        } else if (clock_steady_ms() >= until_ms) {
+            end_idleness(self);
+            return NULL;
+        }
+        pthread_mutex_unlock(&workers->mutex);
     }
     if (self->job == NULL) {
-        LIST_REMOVE(self, link);
+        pthread_mutex_lock(&workers->mutex);
     }
     return TAKE(self->job);
 }
@@ -58,15 +81,8 @@ static pool_job *await_job(worker *self) {
 static void *work(void *argument) {
     worker *self = argument;
     pool *workers = self->owner;
-    pool_job *job = TAKE(self->job);
-    for (;;) {
+    for (pool_job *job = TAKE(self->job); job != NULL; job = await_job(self)) {
         job->run(job->argument);
-        pthread_mutex_lock(&workers->mutex);
-        job = await_job(self);
-        if (job == NULL) {
-            break;
-        }
-        pthread_mutex_unlock(&workers->mutex);
     }
     pthread_t predecessor = workers->last_exited;
     bool has_predecessor = workers->any_exited;
@@ -82,17 +98,10 @@ static void *work(void *argument) {
     return NULL;
 }
 
-status pool_submit(pool *workers, pool_job *job) {
-    LOCK_SCOPE(&workers->mutex);
-    worker *chosen = LIST_FIRST(&workers->idle);
-    if (chosen != NULL) {
-        LIST_REMOVE(chosen, link);
-        chosen->job = job;
-        pthread_cond_signal(&chosen->wake);
-        return OK;
-    }
+/* The mutex is held, and no thread is idle. */
+static status start_or_queue(pool *workers, pool_job *job) {
     if (workers->threads < workers->limits.threads_max) {
-        chosen = memory_new(sizeof *chosen);
+        worker *chosen = memory_new(sizeof *chosen);
         *chosen = (worker){.owner = workers, .job = job};
         workers->threads++;
         thread_start("worker", work, chosen);
@@ -107,11 +116,25 @@ status pool_submit(pool *workers, pool_job *job) {
     return OK;
 }
 
+status pool_submit(pool *workers, pool_job *job) {
+    worker *chosen = NULL;
+    {
+        LOCK_SCOPE(&workers->mutex);
+        if (LIST_EMPTY(&workers->idle)) {
+            return start_or_queue(workers, job);
+        }
+        chosen = end_idleness(LIST_FIRST(&workers->idle));
+    }
+    chosen->job = job;
+    latch_open(&chosen->wake);
+    return OK;
+}
+
 void pool_free(pool *workers) {
     pthread_mutex_lock(&workers->mutex);
     workers->stopping = true;
-    for (worker *each = LIST_FIRST(&workers->idle); each != NULL; each = LIST_NEXT(each, link)) {
-        pthread_cond_signal(&each->wake);
+    while (!LIST_EMPTY(&workers->idle)) {
+        latch_open(&end_idleness(LIST_FIRST(&workers->idle))->wake);
     }
     while (workers->threads > 0) {
         pthread_cond_wait(&workers->thread_exited, &workers->mutex);

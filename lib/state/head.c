@@ -46,7 +46,7 @@ static void head_destroy(void *block) {
     shared_release(atomic_load(&head->first_load));
 }
 
-static relation_head *unloaded_head(const StoredRelationVersion *version, const char *file) {
+static relation_head *unhead_of(const StoredRelationVersion *version, const char *file) {
     size_t size = strlen(file) + 1;
     relation_head *head = shared_new(sizeof *head + size, head_destroy);
     head->entry_id = version->entry_id;
@@ -56,7 +56,7 @@ static relation_head *unloaded_head(const StoredRelationVersion *version, const 
     return head;
 }
 
-static const relation_head *loaded_head(uint64_t entry_id, const relation *version) {
+const relation_head *head_of(uint64_t entry_id, const relation *version) {
     relation_head *head = shared_new(sizeof *head, head_destroy);
     head->entry_id = entry_id;
     head->metadata_location = version->metadata_location;
@@ -67,7 +67,7 @@ static const relation_head *loaded_head(uint64_t entry_id, const relation *versi
 }
 
 const relation_head *head_at_rest(const StoredRelationVersion *outline, const segment *home) {
-    relation_head *head = unloaded_head(outline, outline->metadata_location);
+    relation_head *head = unhead_of(outline, outline->metadata_location);
     head->home = shared_retain(home);
     return head;
 }
@@ -91,13 +91,13 @@ status head_advance(const relation_head *previous, const StoredRelationVersion *
     if (!lacks_base && (when == DECODE_NOW || version->inline_metadata_case != METADATA_IS(FULL))) {
         const relation *next = NULL;
         TRY(relation_replay(&scratch, base, version, &next));
-        *out = loaded_head(version->entry_id, next);
+        *out = head_of(version->entry_id, next);
         return OK;
     }
     const char *file = NULL;
     TRY(relation_file_of(&scratch, lacks_base ? previous->metadata_location : NULL, version,
                          &file));
-    relation_head *head = unloaded_head(version, file);
+    relation_head *head = unhead_of(version, file);
     if (lacks_base) {
         head->home = shared_retain(previous->home);
         head->waiting = tree_copy(previous->waiting);

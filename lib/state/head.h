@@ -28,9 +28,10 @@ typedef struct relation_head {
 /* When a version that stands on its own is decoded. A delta waits if its base is not loaded. */
 typedef enum { DECODE_NOW, DECODE_ON_LOAD } decoding_time;
 
-/* Both give a reference of the caller's own. `previous` is NULL for a new entry. */
+/* These give a reference of the caller's own. `previous` is NULL for a new entry. */
 MUST_USE status head_advance(const relation_head *previous, const StoredRelationVersion *version,
                              decoding_time when, const relation_head **out);
+MUST_USE const relation_head *head_of(uint64_t entry_id, const relation *version);
 MUST_USE const relation_head *head_at_rest(const StoredRelationVersion *outline,
                                            const segment *home);
 

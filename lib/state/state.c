@@ -52,16 +52,19 @@ static status check_has_version(const state *current, uint64_t id) {
 }
 
 static status apply_version(state *current, const StoredRelationVersion *version,
-                            decoding_time when) {
+                            decoding_time when, const relation *planned) {
     uint64_t id = version->entry_id;
     const StoredEntry *entry = directory_get(&current->entries, id);
     if (entry == NULL && id < current->entries.next_id) {
         return OK;
     }
     REQUIRE(is_relation(entry), STORE_DAMAGED, "entry %" PRIu64 " is no table or view", id);
-    SCOPED(shared_release) const relation_head *next = NULL;
-    TRY(status_wrap(head_advance(state_head(current, id), version, when, &next), "entry %" PRIu64,
-                    id));
+    SCOPED(shared_release)
+    const relation_head *next = planned == NULL ? NULL : head_of(id, planned);
+    if (next == NULL) {
+        TRY(status_wrap(head_advance(state_head(current, id), version, when, &next),
+                        "entry %" PRIu64, id));
+    }
     tree_put(&current->heads, TREE_KEY(id), next);
     return OK;
 }
@@ -81,11 +84,16 @@ static status apply_directory_change(state *current, const StoredDirectoryChange
 }
 
 status state_apply(state *current, const StoredRecord *record, decoding_time when) {
+    return state_apply_planned(current, record, when, NULL);
+}
+
+status state_apply_planned(state *current, const StoredRecord *record, decoding_time when,
+                           const relation *const *planned) {
     for (size_t i = 0; i < record->n_directory; i++) {
         TRY(apply_directory_change(current, record->directory[i]));
     }
     for (size_t i = 0; i < record->n_versions; i++) {
-        TRY(apply_version(current, record->versions[i], when));
+        TRY(apply_version(current, record->versions[i], when, planned == NULL ? NULL : planned[i]));
     }
     for (size_t i = 0; i < record->n_directory; i++) {
         if (record->directory[i]->kind_case == STORED_DIRECTORY_CHANGE__KIND_PUT) {
@@ -145,7 +153,7 @@ status state_restore(const StoredCheckpoint *checkpoint, segment_list tables, st
         TRY(version->inline_metadata_case ==
                     STORED_RELATION_VERSION__INLINE_METADATA_IN_TABLE_SEGMENT
                 ? place_version(out, version, &tables)
-                : apply_version(out, version, DECODE_NOW));
+                : apply_version(out, version, DECODE_NOW, NULL));
     }
     for (size_t i = 0; i < checkpoint->n_entries; i++) {
         TRY(check_has_version(out, checkpoint->entries[i]->id));

@@ -28,6 +28,11 @@ const StoredEntry *state_catalog(const state *current);
 /* After a failure, which is STORE_DAMAGED, the state is fit only to be released. */
 MUST_USE status state_apply(state *current, const StoredRecord *record, decoding_time when);
 
+/* The same, without repeating a planner's work. `planned` is NULL, or has for each of the record's
+ * versions NULL or the result of replaying it on this very state. */
+MUST_USE status state_apply_planned(state *current, const StoredRecord *record, decoding_time when,
+                                    const relation *const *planned);
+
 /* A checkpoint's position and directory, which borrow from the state. Its versions say only that
  * inline metadata is in a table segment. */
 StoredCheckpoint *state_store_directory(arena *memory, const state *current);

@@ -2,7 +2,7 @@
 
 import contextlib
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +17,22 @@ GROWLER_PROCESSES = ("up", *SERVICES)
 
 def processes_of(growler: Growler) -> dict[str, list[int]]:
     return {"up": [growler.pid]} | {name: [pid] for name, pid in growler.pids().items()}
+
+
+def _kilobytes(pid: int, file: str, label: str) -> int:
+    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(label))
+
+
+def memory_mb(pids: Iterable[int]) -> float:
+    """PSS, which splits each shared page among the processes that map it."""
+    total = 0
+    for pid in pids:
+        try:
+            total += _kilobytes(pid, "smaps_rollup", "Pss:")
+        except PermissionError:  # The vendor hides its memory from all but root.
+            total += _kilobytes(pid, "status", "VmRSS:")
+    return total * 1024 / 1e6
 
 
 def rest_url(growler: Growler) -> str:

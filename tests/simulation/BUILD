@@ -7,6 +7,8 @@ REPLACED = [
     "clock_wall_ms",
     "condition_wait_until",
     "folder_backend",
+    "latch_open",
+    "latch_wait_until",
     "log_failure",
     "log_info",
     "log_warning",

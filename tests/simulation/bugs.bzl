@@ -14,6 +14,12 @@ BUGS = {
         "if (result.outcome == WRITE_FAILED) {",
         "doubled|failed, yet landed|lost",
     ),
+    "judged_on_a_failed_write": (
+        "protocol.c",
+        "drop_sequel(replica); /* Its base may never exist. */",
+        "",
+        "unreadable|false damage|wrong state|failed, yet landed",
+    ),
     "timeout_called_failure": (
         "protocol.c",
         "if (may_have_landed(replica, request)) {",

@@ -9,6 +9,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "lib/base/sync.h"
 #include "tests/unit/random.h"
 
 #define STACK_BYTES (256 * KIB)
@@ -255,4 +256,16 @@ REPLACEMENT(int, pthread_cond_signal, const void *condition) {
 REPLACEMENT(int, pthread_cond_broadcast, const void *condition) {
     wake(condition, true);
     return 0;
+}
+
+REPLACEMENT(void, latch_open, latch *gate) {
+    gate->is_open = 1;
+    wake(gate, false);
+}
+
+REPLACEMENT(bool, latch_wait_until, latch *gate, int64_t until_ms) {
+    if (!gate->is_open) {
+        suspend(gate, until_ms);
+    }
+    return gate->is_open;
 }

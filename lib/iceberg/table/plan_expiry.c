@@ -1,50 +1,66 @@
 /* The snapshot retention of Iceberg's spec. The update's limits stand in for the table's defaults,
  * as the arguments of an engine's `expire_snapshots` do. */
+#include <stdlib.h>
+
 #include "lib/iceberg/table/planner.h"
 #include "lib/proto/proto.h"
 
 typedef struct {
-    tree reached; /* Both by id. */
-    tree kept;
-    tree kept_by_age; /* By a branch's age limit, and then id. */
+    const snapshot *of;
+    bool is_reached; /* By a branch that does not keep it. */
+    bool is_kept;
+    int64_t kept_for_ms; /* The longest age limit by which a branch has kept it. */
+} verdict;
+
+/* Every snapshot's, by ordinal. */
+typedef struct {
+    verdict *items;
+    size_t count;
 } survey;
 
-static void survey_release_at(survey *found) {
-    tree_release(&found->reached);
-    tree_release(&found->kept);
-    tree_release(&found->kept_by_age);
+static int by_ordinal(const void *wanted, const void *item) {
+    uint64_t left = ((const snapshot *)wanted)->ordinal;
+    uint64_t right = ((const verdict *)item)->of->ordinal;
+    return (left > right) - (left < right);
 }
 
-/* Branches share their ancestors. False if an earlier one has been this way, to the same effect. */
-static bool is_first_visit(tree *visited, slice key, const snapshot *at) {
-    bool is_first = tree_get(*visited, key) == NULL;
-    if (is_first) {
-        tree_put(visited, key, at);
+/* NULL if the table has no such snapshot. */
+static verdict *verdict_on(const planner *work, survey all, int64_t id) {
+    const snapshot *wanted = table_snapshot(work->table, id);
+    return wanted == NULL ? NULL
+                          : bsearch(wanted, all.items, all.count, sizeof *all.items, by_ordinal);
+}
+
+static verdict *verdict_on_parent(const planner *work, survey all, verdict *child) {
+    const snapshot_numbers *numbers = &child->of->numbers;
+    if (!numbers->has_parent) {
+        return NULL;
     }
-    return is_first;
+    return child > all.items && child[-1].of->numbers.id == numbers->parent_id
+               ? child - 1
+               : verdict_on(work, all, numbers->parent_id);
 }
 
+/* Branches share their ancestors, so one stops where another has gone on to the same effect. */
 static status follow_branch(planner *work, const ApiSnapshotRef *ref,
-                            const ApiExpireSnapshots *rule, survey *out) {
+                            const ApiExpireSnapshots *rule, survey all) {
     int64_t age_max_ms = ref->max_snapshot_age_ms > 0 ? ref->max_snapshot_age_ms : rule->max_age_ms;
-    int32_t least =
-        ref->min_snapshots_to_keep > 0 ? ref->min_snapshots_to_keep : MAX(rule->min_snapshots, 1);
-    const snapshot *at = table_snapshot(work->table, ref->snapshot_id);
+    size_t least = (size_t)(ref->min_snapshots_to_keep > 0 ? ref->min_snapshots_to_keep
+                                                           : MAX(rule->min_snapshots, 1));
+    verdict *at = verdict_on(work, all, ref->snapshot_id);
     bool keeps = true;
     /* Counted, as a registered table's parents may form a circle. */
-    for (size_t depth = 0; at != NULL && depth < work->table->snapshots.count; depth++) {
-        keeps = keeps &&
-                (depth < (size_t)least || at->numbers.timestamp_ms >= work->now_ms - age_max_ms);
+    for (size_t depth = 0; at != NULL && depth < all.count; depth++) {
+        keeps =
+            keeps && (depth < least || at->of->numbers.timestamp_ms >= work->now_ms - age_max_ms);
         TRY(planner_visit(work, 1));
-        int64_t aged[] = {age_max_ms, at->numbers.id};
-        if (keeps) {
-            tree_put(&out->kept, ID_KEY(at->numbers.id), at);
-        }
-        if (keeps ? depth >= (size_t)least && !is_first_visit(&out->kept_by_age, SLICE_OF(aged), at)
-                  : !is_first_visit(&out->reached, ID_KEY(at->numbers.id), at)) {
+        bool is_by_age = keeps && depth >= least;
+        if (is_by_age ? at->kept_for_ms >= age_max_ms : !keeps && at->is_reached) {
             break;
         }
-        at = at->numbers.has_parent ? table_snapshot(work->table, at->numbers.parent_id) : NULL;
+        *(keeps ? &at->is_kept : &at->is_reached) = true;
+        at->kept_for_ms = is_by_age ? age_max_ms : at->kept_for_ms;
+        at = verdict_on_parent(work, all, at);
     }
     return OK;
 }
@@ -90,23 +106,24 @@ status plan_expire_snapshots(planner *work, const ApiTableUpdate *update) {
     }
     TRY(planner_visit(work, work->table->refs.count + work->table->snapshots.count));
     TRY(remove_old_refs(work));
-    SCOPED(survey_release) survey found = {0};
+    SCOPED(arena_release) arena scratch = {0};
+    survey all = {ARENA_ARRAY(&scratch, verdict, work->table->snapshots.count), 0};
+    for (tree_cursor at = tree_start(work->table->snapshots); tree_next(&at);) {
+        all.items[all.count++].of = at.value;
+    }
     for (tree_cursor at = tree_start(work->table->refs); tree_next(&at);) {
         const ApiSnapshotRef *ref = at.value;
         if (ref->type == API_REF_TYPE__REF_TYPE_BRANCH) {
-            TRY(follow_branch(work, ref, rule, &found));
+            TRY(follow_branch(work, ref, rule, all));
         } else {
-            tree_put(&found.kept, ID_KEY(ref->snapshot_id),
-                     table_snapshot(work->table, ref->snapshot_id));
+            verdict_on(work, all, ref->snapshot_id)->is_kept = true;
         }
     }
     ApiTableUpdate removal = {.remove_snapshots = PROTO_NEW(work->memory, ApiRemoveSnapshots)};
-    for (tree_cursor at = tree_start(work->table->snapshots); tree_next(&at);) {
-        snapshot_numbers each = ((const snapshot *)at.value)->numbers;
-        bool is_old = tree_get(found.reached, ID_KEY(each.id)) != NULL ||
-                      each.timestamp_ms < work->now_ms - rule->max_age_ms;
-        if (is_old && tree_get(found.kept, ID_KEY(each.id)) == NULL) {
-            PROTO_PUSH(work->memory, removal.remove_snapshots, snapshot_ids, each.id);
+    for (const verdict *each = all.items; each < all.items + all.count; each++) {
+        if (!each->is_kept && (each->is_reached ||
+                               each->of->numbers.timestamp_ms < work->now_ms - rule->max_age_ms)) {
+            PROTO_PUSH(work->memory, removal.remove_snapshots, snapshot_ids, each->of->numbers.id);
         }
     }
     return plan_remove_snapshots(work, &removal);

@@ -1,10 +1,11 @@
 /* One change of a transaction, as the files that carry changes out see it.
  *
  * A transaction runs twice or more. A rehearsal, on the caller's thread and the latest state seen,
- * may block: it reads and writes the files that its steps need. The real run, on the journal's
- * thread and the state that the write is conditional on, may not. So what is costly about a step is
- * kept as a plan, which holds for as long as its table stays at the same version. A real run that
- * finds a plan out of date makes another if that takes no storage, and else asks for a rehearsal.
+ * may block: it reads and writes the files that its steps need. The real run, under the journal's
+ * lock and on the state that the write is conditional on, may not. So what is costly about a step
+ * is kept as a plan, which holds for as long as its table stays at the same version. A real run
+ * that finds a plan out of date makes another if that takes no storage, and else asks for a
+ * rehearsal.
  */
 #pragma once
 
@@ -20,13 +21,14 @@ typedef struct {
     status failure;
     loaded_relation relation;
     text_list locations;
-    bool is_misplaced;              /* It failed because they are not free. */
-    StoredRelationVersion *version; /* NULL if nothing changes. */
-    bool writes_file_beside;        /* Its metadata.json is to be written along with the record. */
-    bool writes_files_after;        /* Its files are to be written once the record is. */
-    bool file_exists;               /* Written so, or beforehand. */
-    text_list own_files;            /* To delete if the plan provably does not commit. */
-    text_list expired_files;        /* To delete if it does. */
+    bool is_misplaced;                /* It failed because they are not free. */
+    StoredRelationVersion *version;   /* NULL if nothing changes. */
+    const table_metadata *delta_base; /* If that is a delta, the table that it was applied to. */
+    bool writes_file_beside; /* Its metadata.json is to be written along with the record. */
+    bool writes_files_after; /* Its files are to be written once the record is. */
+    bool file_exists;        /* Written so, or beforehand. */
+    text_list own_files;     /* To delete if the plan provably does not commit. */
+    text_list expired_files; /* To delete if it does. */
 } plan;
 
 typedef struct {

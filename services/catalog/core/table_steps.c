@@ -53,6 +53,7 @@ static bool plan_storage(const step_run *run, const relation *base, StoredMetada
         if (base != NULL && base->metadata != NULL && delta != NULL) {
             out->version = relation_store_delta(memory, base, delta,
                                                 out->relation.metadata_location, file_uuid);
+            out->delta_base = base->metadata;
         } else {
             const relation *whole =
                 relation_make(memory, out->relation.metadata_location, out->relation.table, false);

@@ -46,6 +46,7 @@ typedef struct transaction {
 
     plan **plans; /* Every one that was made, current or not. */
     size_t plan_count;
+    const relation **planned; /* Of the latest run: one for each version in its record. */
     bool found_tombstone;
     bool was_contended;
     relay_order route;
@@ -109,6 +110,30 @@ static void append_record(arena *memory, StoredRecord *whole, const StoredRecord
     }
 }
 
+/* Planning a delta has replayed it. That is not done again if its base is the very same table. */
+static const relation *planned_version(const step_run *run, const StoredRelationVersion *version) {
+    const plan *made = run->step->plan;
+    const relation_head *head = state_head(run->current, version->entry_id);
+    const relation *base = head == NULL ? NULL : head_loaded(head);
+    if (made == NULL || made->version != version || base == NULL ||
+        version->inline_metadata_case != STORED_RELATION_VERSION__INLINE_METADATA_DELTA ||
+        base->metadata != made->delta_base) {
+        return NULL;
+    }
+    return relation_make(run->memory, made->relation.metadata_location, made->relation.table,
+                         version->files_deferred);
+}
+
+/* Notes those of the step's versions, which follow `count` others. Returns the step's own. */
+static const relation *const *note_planned_versions(const step_run *run, size_t count) {
+    transaction *self = run->transaction;
+    for (size_t i = 0; i < run->record->n_versions; i++) {
+        ARENA_PUSH(run->memory, self->planned, count,
+                   planned_version(run, run->record->versions[i]));
+    }
+    return run->record->n_versions == 0 ? NULL : self->planned + count - run->record->n_versions;
+}
+
 static uint64_t request_mark(const transaction *self, size_t step_index) {
     return self->key.present ? (format_checksum(SLICE_OF(self->key.hash)) + 2 * step_index) | 1 : 0;
 }
@@ -136,9 +161,11 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
         TRY(authorize_change(&run));
         TRY(step_functions[run.step->change->kind_case](&run));
         record_displaced_tables(&run);
+        const relation *const *planned = note_planned_versions(&run, record->n_versions);
         append_record(memory, record, run.record);
         if (i + 1 < self->step_count) {
-            TRY(status_as(REASON_INTERNAL, state_apply(&current, run.record, DECODE_NOW)));
+            TRY(status_as(REASON_INTERNAL,
+                          state_apply_planned(&current, run.record, DECODE_NOW, planned)));
         }
     }
     return OK;
@@ -149,6 +176,10 @@ static status run_for_real(void *context, const state *current, arena *memory,
     transaction *self = context;
     TRY(relay_check_place(&self->route));
     return run_steps(self, false, current, memory, record);
+}
+
+static const relation *const *planned_for_real(void *context) {
+    return ((const transaction *)context)->planned;
 }
 
 /* Its verdict counts for nothing, as its state may be stale. Returns whether it would commit. */
@@ -243,7 +274,7 @@ static status attempt(transaction *self, commit_receipt *receipt) {
         arena_release(&turn);
     }
     commit_order order = {run_for_real, self, self->key,
-                          self->beside_count > 0 ? write_beside : NULL};
+                          self->beside_count > 0 ? write_beside : NULL, planned_for_real};
     TRY(journal_commit(self->catalog.log, request.call, order, request.memory, receipt));
     /* Before the turn passes, so that the next commit finds its predecessor's file. */
     for (size_t i = 0; !receipt->replayed && i < self->step_count; i++) {
