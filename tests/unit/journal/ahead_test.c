@@ -10,7 +10,7 @@ typedef struct {
 } flight;
 
 static flight take_off(arena *memory, bool appends) {
-    flight made = {rig_new(memory, appends, (properties){0})};
+    flight made = {.world = rig_new(memory, appends, (properties){0})};
     made.replica = replica_new(made.world, 1);
     made.first = submit_create(made.world, made.replica, "a", NULL);
     made.in_flight = replica_run_to_write(made.world, made.replica);
