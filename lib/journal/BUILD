@@ -19,6 +19,8 @@ cc_library(
         "key_segment.c",
         "ledger.c",
         "protocol.c",
+        "protocol_batching.c",
+        "protocol_private.h",
         "rebase.c",
         "restoration.c",
         "root.c",

@@ -2,53 +2,9 @@
 
 #include <stdlib.h>
 
-#include "lib/journal/fairness.h"
+#include "lib/journal/protocol_private.h"
 
 enum { WAITING_MAX = 10000, RETRY_WAIT_FIRST_MS = 10, RETRY_WAIT_MAX_MS = 5000 };
-enum { SEQUEL_AGE_MS_MAX = 500 };
-
-struct protocol {
-    protocol_options options;
-
-    /* The latest version seen. */
-    root known;
-    buffer bytes;
-    object_version version;
-    bool torn;
-    last_write latest;
-
-    request_list waiting; /* In order of arrival. */
-    size_t request_count; /* In any list. */
-
-    /* The one write that is in flight or in doubt, and the requests that it answers. */
-    bool has_write;
-    bool in_doubt; /* An earlier copy may have landed, or may still land. */
-    bool went_unanswered;
-    bool appending;
-    batch write;
-    request_list batched;
-    uint64_t sequence;
-
-    /* The write after it. It rests on `write.next`, so it is dropped unless that is known to land.
-     */
-    enum { SEQUEL_NONE, SEQUEL_OPEN, SEQUEL_DROPPED } sequel_phase;
-    batch sequel;
-    request_list judged_ahead;
-
-    /* Storage requests are numbered from 1. `confirmed` last showed `known` to be current. */
-    uint64_t begun;
-    int64_t begun_ms;
-    uint64_t confirmed;
-    int64_t confirmed_ms;
-
-    enum { READ_WHEN_ASKED, READ_TAIL_FIRST, READ_WHOLE_FIRST } reading;
-    bool unusable;              /* The last read found damage, or was refused. */
-    uint64_t incomplete_header; /* The checksum of the last that named a missing segment. */
-    int64_t retry_wait_ms;
-    int64_t not_before_ms;
-    int64_t next_write_ms; /* Commits gather until then; reads go on. */
-    fairness manners;
-};
 
 protocol *protocol_new(const protocol_options *options) {
     protocol *replica = memory_new(sizeof *replica);
@@ -78,13 +34,13 @@ slice protocol_bytes(const protocol *replica) {
     return buffer_slice(&replica->bytes);
 }
 
-static bool is_at_limits(const protocol *replica) {
+bool protocol_is_at_limits(const protocol *replica) {
     return replica->known.header.least_writer_version <= FORMAT_VERSION &&
            root_log_fullness(&replica->known, replica->options.store_appends) >= 1;
 }
 
 bool protocol_needs_offer(const protocol *replica) {
-    return protocol_root(replica) != NULL && is_at_limits(replica) &&
+    return protocol_root(replica) != NULL && protocol_is_at_limits(replica) &&
            !root_folds_in_place(&replica->known, replica->options.store_appends);
 }
 
@@ -107,16 +63,6 @@ void protocol_give_way(protocol *replica) {
 
 /* Answering requests. */
 
-#define FOR_EACH_REQUEST(request, list)                                   \
-    for (journal_request *request = TAILQ_FIRST(list), *following = NULL; \
-         request != NULL && (following = TAILQ_NEXT(request, link), true); request = following)
-
-static void move_to(request_list *list, journal_request *request) {
-    TAILQ_REMOVE(request->list, request, link);
-    TAILQ_INSERT_TAIL(list, request, link);
-    request->list = list;
-}
-
 /* Invariant 2: verdicts die with the state that they were made on. */
 static void requeue(protocol *replica, request_list *judged) {
     FOR_EACH_REQUEST(request, judged) {
@@ -129,13 +75,13 @@ static void requeue(protocol *replica, request_list *judged) {
 }
 
 /* No other is begun for the same write, or a run of withdrawals would judge the rest for each. */
-static void drop_sequel(protocol *replica) {
+void protocol_drop_sequel(protocol *replica) {
     requeue(replica, &replica->judged_ahead);
     batch_release(&replica->sequel);
     replica->sequel_phase = SEQUEL_DROPPED;
 }
 
-static void answer(protocol *replica, journal_request *request) {
+void protocol_answer(protocol *replica, journal_request *request) {
     TAILQ_REMOVE(request->list, request, link);
     replica->request_count--;
     request->state = state_copy(&replica->known.contents.state);
@@ -155,7 +101,7 @@ static bool may_have_landed(const protocol *replica, const journal_request *requ
 
 void protocol_withdraw(protocol *replica, journal_request *request, status cause) {
     if (request->list == &replica->judged_ahead) {
-        drop_sequel(replica);
+        protocol_drop_sequel(replica);
     }
     if (may_have_landed(replica, request)) {
         cause = status_as(REASON_COMMIT_STATE_UNKNOWN,
@@ -165,7 +111,7 @@ void protocol_withdraw(protocol *replica, journal_request *request, status cause
     request->result = cause;
     request->lacks_keys = false;
     request->replayed = false;
-    answer(replica, request);
+    protocol_answer(replica, request);
 }
 
 static void fail_all(protocol *replica, request_list *list, status cause) {
@@ -187,7 +133,7 @@ void protocol_submit(protocol *replica, journal_request *request) {
 }
 
 /* Invariant 6: whether storage has vouched for the known version since the request arrived. */
-static bool is_confirmed_for(const protocol *replica, const journal_request *request) {
+bool protocol_is_confirmed_for(const protocol *replica, const journal_request *request) {
     return replica->confirmed > request->arrival;
 }
 
@@ -198,9 +144,9 @@ static void confirm(protocol *replica) {
     replica->unusable = false;
     FOR_EACH_REQUEST(request, &replica->waiting) {
         if (request->build == NULL && request->offer == NULL &&
-            is_confirmed_for(replica, request)) {
+            protocol_is_confirmed_for(replica, request)) {
             request->position = replica->known.contents.state.position;
-            answer(replica, request);
+            protocol_answer(replica, request);
         }
     }
 }
@@ -216,12 +162,12 @@ static void forget_write(protocol *replica) {
 
 static void answer_batch(protocol *replica) {
     FOR_EACH_REQUEST(request, &replica->batched) {
-        answer(replica, request);
+        protocol_answer(replica, request);
     }
     forget_write(replica);
 }
 
-static void requeue_batch(protocol *replica) {
+void protocol_requeue_batch(protocol *replica) {
     requeue(replica, &replica->batched);
     forget_write(replica);
 }
@@ -256,7 +202,7 @@ static void settle(protocol *replica, moment now, const root *base) {
             FAIL(COMMIT_STATE_UNKNOWN, "%s no longer remembers this writer", replica->options.name);
         fail_all(replica, &replica->batched, cause);
     }
-    requeue_batch(replica);
+    protocol_requeue_batch(replica);
 }
 
 static void wait_before_retry(protocol *replica, moment now, reason why) {
@@ -273,155 +219,6 @@ static void wait_before_retry(protocol *replica, moment now, reason why) {
 
 /* Starting work. */
 
-static void join(protocol *replica, const batch *building, journal_request *request) {
-    bool is_ahead = building == &replica->sequel;
-    move_to(is_ahead ? &replica->judged_ahead : &replica->batched, request);
-    /* With no write before it, a verdict rests on the known version alone. */
-    if (!is_ahead && batch_is_empty(building) && is_confirmed_for(replica, request)) {
-        answer(replica, request);
-    }
-}
-
-static void take_offers(protocol *replica, batch *building, slice base_bytes) {
-    FOR_EACH_REQUEST(request, &replica->waiting) {
-        if (request->offer != NULL) {
-            request->result = batch_install(building, base_bytes, request->offer);
-            join(replica, building, request);
-        }
-    }
-}
-
-static void take_commits(protocol *replica, batch *building) {
-    FOR_EACH_REQUEST(request, &replica->waiting) {
-        if (request->build != NULL && !batch_is_full(building)) {
-            batch_add(building, request);
-            join(replica, building, request);
-        }
-    }
-}
-
-typedef enum { A_READ, A_COMMIT, AN_OFFER } request_kind;
-
-static bool is_waiting(protocol *replica, request_kind wanted) {
-    FOR_EACH_REQUEST(request, &replica->waiting) {
-        if ((request->build != NULL   ? A_COMMIT
-             : request->offer != NULL ? AN_OFFER
-                                      : A_READ) == wanted) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_due_a_fold_in_place(const protocol *replica) {
-    return is_at_limits(replica) &&
-           root_folds_in_place(&replica->known, replica->options.store_appends);
-}
-
-static void fold_in_place(protocol *replica) {
-    SCOPED(status_release)
-    status compacted = status_as(
-        REASON_INTERNAL, status_wrap(batch_compact(&replica->write, buffer_slice(&replica->bytes)),
-                                     "cannot compact %s", replica->options.name));
-    FOR_EACH_REQUEST(request, &replica->waiting) {
-        if (failed(compacted) && request->build != NULL) {
-            protocol_withdraw(replica, request, status_copy(compacted));
-        }
-    }
-}
-
-/* A key is remembered from its frame's time, so no commit may join a frame much later than that. */
-static void drop_sequel_if_old(protocol *replica, moment now) {
-    const batch *sequel = &replica->sequel;
-    int64_t age_max_ms =
-        MIN(SEQUEL_AGE_MS_MAX, sequel->next.contents.state.settings.request_retention_ms / 100);
-    if (replica->sequel_phase == SEQUEL_OPEN && now.wall_ms - sequel->frame->time_ms > age_max_ms) {
-        drop_sequel(replica);
-    }
-}
-
-void protocol_judge_ahead(protocol *replica, moment now) {
-    drop_sequel_if_old(replica, now);
-    if (!replica->has_write || replica->sequel_phase == SEQUEL_DROPPED) {
-        return;
-    }
-    /* A checkpoint comes first in its write, and needs the whole root's bytes. */
-    bool installs =
-        !replica->appending && !replica->sequel.rewrites && is_waiting(replica, AN_OFFER);
-    if (installs) {
-        drop_sequel(replica);
-    }
-    if (replica->sequel_phase != SEQUEL_OPEN) {
-        batch_start(&replica->sequel, &replica->write.next, replica->options.writer_id,
-                    replica->sequence + 1, now.wall_ms);
-        replica->sequel_phase = SEQUEL_OPEN;
-    }
-    if (installs) {
-        take_offers(replica, &replica->sequel, buffer_slice(&replica->write.bytes));
-    }
-    take_commits(replica, &replica->sequel);
-}
-
-static bool can_use_sequel(protocol *replica) {
-    FOR_EACH_REQUEST(request, &replica->judged_ahead) {
-        if (request->is_abandoned != NULL && request->is_abandoned(request)) {
-            return false;
-        }
-    }
-    return replica->sequel_phase == SEQUEL_OPEN && !batch_is_empty(&replica->sequel) &&
-           (replica->sequel.rewrites ||
-            (!is_waiting(replica, AN_OFFER) && !is_due_a_fold_in_place(replica)));
-}
-
-static void open_write(protocol *replica, moment now) {
-    drop_sequel_if_old(replica, now);
-    if (can_use_sequel(replica)) {
-        replica->write = TAKE(replica->sequel);
-        FOR_EACH_REQUEST(request, &replica->judged_ahead) {
-            move_to(&replica->batched, request);
-        }
-        return;
-    }
-    drop_sequel(replica);
-    batch_start(&replica->write, &replica->known, replica->options.writer_id, replica->sequence + 1,
-                now.wall_ms);
-    take_offers(replica, &replica->write, buffer_slice(&replica->bytes));
-    if (!replica->write.rewrites && is_waiting(replica, A_COMMIT) &&
-        is_due_a_fold_in_place(replica)) {
-        fold_in_place(replica);
-    }
-}
-
-static bool wants_appends(const protocol *replica, const root *version) {
-    return replica->options.store_appends && root_wants_appends(version);
-}
-
-/* Every replica replaces the object at the same frames, so none has to count the others' appends.
- */
-static bool is_due_a_replace(const protocol *replica) {
-    uint64_t count_max = (uint64_t)replica->options.store_append_count_max;
-    return count_max > 0 && (replica->known.frame_count + 1) % (count_max + 1) == 0;
-}
-
-static void build_write(protocol *replica, moment now) {
-    batch *write = &replica->write;
-    open_write(replica, now);
-    replica->sequel_phase = SEQUEL_NONE;
-    take_commits(replica, write);
-    if (batch_is_empty(write)) {
-        requeue_batch(replica);
-        return;
-    }
-    replica->appending = !write->rewrites && !replica->torn &&
-                         wants_appends(replica, &replica->known) && !is_due_a_replace(replica);
-    if (!replica->appending && !write->rewrites) {
-        buffer_append(&write->bytes, buffer_slice(&replica->bytes));
-    }
-    batch_seal(write);
-    replica->sequence++;
-    replica->has_write = true;
-}
-
 protocol_work protocol_next(protocol *replica, moment now) {
     /* A write in doubt is settled even if nobody waits, unless the root can't be read at all. */
     if (replica->request_count == 0 && (!replica->has_write || replica->unusable)) {
@@ -434,8 +231,8 @@ protocol_work protocol_next(protocol *replica, moment now) {
     }
     if (!replica->has_write && replica->reading == READ_WHEN_ASKED) {
         if (now.steady_ms >= replica->next_write_ms) {
-            build_write(replica, now);
-        } else if (!is_waiting(replica, A_READ)) {
+            protocol_build_write(replica, now);
+        } else if (!protocol_is_waiting(replica, A_READ)) {
             return (protocol_work){.kind = WORK_WAIT, .until_ms = replica->next_write_ms};
         }
         if (replica->request_count == 0) {
@@ -456,7 +253,7 @@ protocol_work protocol_next(protocol *replica, moment now) {
                            .write = {replica->appending ? WRITE_APPEND : WRITE_REPLACE,
                                      replica->version, replica->known.size,
                                      buffer_slice(&replica->write.bytes),
-                                     wants_appends(replica, &replica->write.next)}};
+                                     protocol_wants_appends(replica, &replica->write.next)}};
 }
 
 /* Reports. */
@@ -492,7 +289,7 @@ void protocol_write_done(protocol *replica, moment now, write_result result) {
         confirm(replica);
         return;
     }
-    drop_sequel(replica); /* Its base may never exist. */
+    protocol_drop_sequel(replica); /* Its base may never exist. */
     if (result.needs_replace && replica->appending) {
         turn_into_replace(replica);
         if (result.outcome == WRITE_FAILED && !replica->in_doubt) {
@@ -505,7 +302,7 @@ void protocol_write_done(protocol *replica, moment now, write_result result) {
     }
     if (result.outcome == WRITE_FAILED && !replica->in_doubt) {
         journal_request *last = TAILQ_LAST(&replica->batched, request_list);
-        requeue_batch(replica);
+        protocol_requeue_batch(replica);
         for (bool more = !throttled && last != NULL; more;) {
             journal_request *first = TAILQ_FIRST(&replica->waiting);
             more = first != last;
@@ -629,7 +426,7 @@ void protocol_read_done(protocol *replica, moment now, protocol_reading reading)
     SCOPED(status_release) status cause = reading.outcome;
     SCOPED(root_release) root found = reading.found;
     const char *name = replica->options.name;
-    drop_sequel(replica);
+    protocol_drop_sequel(replica);
     if (!failed(cause) && reading.result.outcome == READ_MISSING) {
         cause = FAIL(STORE_DAMAGED, "%s is missing: `growler restore` brings it back from a backup",
                      name);

@@ -5,7 +5,7 @@ BUGS = {
     "refusal_believed": (
         "protocol.c",
         "replica->in_doubt = true;",
-        "if (result.outcome == WRITE_REFUSED) requeue_batch(replica); else replica->in_doubt = true;",
+        "if (result.outcome == WRITE_REFUSED) protocol_requeue_batch(replica); else replica->in_doubt = true;",
         "doubled|failed, yet landed|lost",
     ),
     "failed_resend_believed": (
@@ -16,7 +16,7 @@ BUGS = {
     ),
     "judged_on_a_failed_write": (
         "protocol.c",
-        "drop_sequel(replica); /* Its base may never exist. */",
+        "protocol_drop_sequel(replica); /* Its base may never exist. */",
         "",
         "unreadable|false damage|wrong state|failed, yet landed",
     ),
