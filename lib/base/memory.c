@@ -1,5 +1,6 @@
 #include "lib/base/memory.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -69,4 +70,8 @@ void shared_release(const void *block) {
 
 bool shared_is_unique(const void *block) {
     return atomic_load_explicit(&header_of(block)->references, memory_order_acquire) == 1;
+}
+
+void memory_give_back(void) {
+    malloc_trim(0);
 }

@@ -35,3 +35,6 @@ static inline void shared_release_at(const void *at) {
         (variable) = (owned);               \
         shared_release(replaced_);          \
     } while (0)
+
+/* Returns freed pages to the system, which glibc seldom does. Other threads may wait meanwhile. */
+void memory_give_back(void);

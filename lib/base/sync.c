@@ -1,6 +1,7 @@
 #include "lib/base/sync.h"
 
 #include <linux/futex.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -40,4 +41,9 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument) {
     pthread_attr_destroy(&attributes);
     pthread_setname_np(thread, name);
     return thread;
+}
+
+void thread_run_last(void) {
+    /* Linux keeps a nice value for each thread. Where this is refused, only speed suffers. */
+    (void)setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
 }

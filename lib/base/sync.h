@@ -34,3 +34,6 @@ static inline void latch_wait(latch *gate) {
 
 /* A joinable thread. `name`, of at most 15 bytes, shows in `top` and in debuggers. */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
+
+/* Gives the calling thread, and those that it starts, the least claim on the CPU, for good. */
+void thread_run_last(void);

@@ -10,6 +10,6 @@ MUST_USE backlog *backlog_new(cloud_client *cloud);
 void backlog_free(backlog *self);
 
 /* Does nothing for a registry, or with `growler.derived-files=on-load`. A table that fails holds up
- * no other, and is tried again by the next call. */
+ * no other, and is tried again by the next call, as are those not begun within a few seconds. */
 MUST_USE status backlog_drain(backlog *self, const char *catalog_uuid, const state *current,
                               const segment_store *segments, const call *caller);

@@ -1,6 +1,5 @@
 #include "services/compactor/compactor.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 
 #include "lib/base/clock.h"
@@ -17,6 +16,7 @@
 
 enum {
     ROUND_PAUSE_MS = 1000,
+    DRAIN_PAUSE_MS = 1500, /* Longer, so that a table seen twice alike has truly been quiet. */
     ROUND_MS_MAX = 600000,
     REPEAT_WARNING_MS = 60000,
     SWEEP_PAUSE_MS = 60000,
@@ -52,7 +52,8 @@ struct compactor {
     backlog *files;
     debris *leftovers;
     ticker *rounds;
-    ticker *sweeps; /* Apart, so that a long purge holds up no compaction. */
+    ticker *sweeps; /* Both apart, so that a long purge or backlog holds up no compaction. */
+    ticker *drains;
     _Atomic int64_t quiet_until_ms;
 
     /* The sweeps' own. */
@@ -101,6 +102,9 @@ static status prepare_and_offer(compactor *self, due_root due, const call *calle
 /* A checkpoint that has gone stale is no failure: someone else has compacted. */
 static status compact(compactor *self, due_root due, const call *caller) {
     SCOPED(status_release) status result = prepare_and_offer(self, due, caller);
+    if (due.depth == COMPACT_BY_FOLD) {
+        memory_give_back();
+    }
     return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
 }
 
@@ -170,8 +174,7 @@ static status tend(compactor *self, followed target, const call *caller) {
                         folds ? COMPACT_BY_FOLD : COMPACT_AS_DUE};
         ARENA_PUSH(&self->round_memory, self->due, self->due_count, due);
     }
-    return backlog_drain(self->files, target.uuid, &seen->contents.state,
-                         journal_segments(target.log, caller, &scratch), caller);
+    return OK;
 }
 
 /* A fault is usually met again in every round, so warnings are spaced out. */
@@ -220,6 +223,30 @@ static void run_round(void *context, const call *caller) {
     }
 }
 
+/* It goes by the versions that the rounds have read. */
+static void run_drain(void *context, const call *caller) {
+    compactor *self = context;
+    thread_run_last();
+    SCOPED(arena_release) arena lasting = {0};
+    const root *seen = journal_peek(journals_registry(self->journals), &lasting);
+    if (seen == NULL) {
+        return;
+    }
+    const state *registry = &seen->contents.state;
+    registered_catalog each;
+    for (tree_cursor at = tree_start(registry->entries.by_id);
+         registry_next_catalog(registry, &at, &each);) {
+        SCOPED(arena_release) arena scratch = {0};
+        followed target = follow_catalog(self, &each, &scratch);
+        const root *latest = journal_peek(target.log, &scratch);
+        if (latest != NULL) {
+            warn(self, target.name,
+                 backlog_drain(self->files, target.uuid, &latest->contents.state,
+                               journal_segments(target.log, caller, &scratch), caller));
+        }
+    }
+}
+
 static void run_sweep(void *context, const call *caller) {
     compactor *self = context;
     SCOPED(arena_release) arena scratch = {0};
@@ -249,7 +276,7 @@ static void run_sweep(void *context, const call *caller) {
         self->next_catalog_id = 0;
     }
     /* A compaction needs much memory for a moment, and glibc would keep it. */
-    malloc_trim(0);
+    memory_give_back();
     self->sweep_at_ms = clock_steady_ms() + SWEEP_PAUSE_MS;
 }
 
@@ -265,10 +292,12 @@ status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *stor
                         .leftovers = debris_new(cloud, store_url)};
     (*out)->rounds = ticker_new("compactor", ROUND_PAUSE_MS, ROUND_MS_MAX, run_round, *out);
     (*out)->sweeps = ticker_new("sweeper", ROUND_PAUSE_MS, ROUND_MS_MAX, run_sweep, *out);
+    (*out)->drains = ticker_new("backlog", DRAIN_PAUSE_MS, ROUND_MS_MAX, run_drain, *out);
     return OK;
 }
 
 void compactor_free(compactor *self) {
+    ticker_free(self->drains);
     ticker_free(self->sweeps);
     ticker_free(self->rounds);
     arena_release(&self->round_memory);

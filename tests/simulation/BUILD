@@ -20,6 +20,7 @@ REPLACED = [
     "pthread_mutex_unlock",
     "randombytes_buf",
     "rpc_call_typed",
+    "thread_run_last",
     "thread_start",
 ]
 

@@ -211,6 +211,8 @@ REPLACEMENT(pthread_t, thread_start, UNUSED const char *name, void *(*run)(void 
     return (pthread_t)spawn(machine_process(), run, argument);
 }
 
+REPLACEMENT(void, thread_run_last, void) {}
+
 REPLACEMENT(int, pthread_join, const thread *other, UNUSED void **result) {
     while (!other->has_ended) {
         suspend(other, NEVER);
