@@ -9,7 +9,7 @@
 /* A roll waits for its merge, and the root grows meanwhile. */
 #define MERGED_LOG_BYTES_MAX (4 * MIB)
 #define MERGED_KEY_BYTES_MAX (16 * MIB)
-enum { FOLDED_ROOTS_MIN = 8, MERGED_COUNT_MIN = 3, OVERDUE_MS_MIN = 60000 };
+enum { FOLDED_ROOTS_MIN = 8, MERGED_COUNT_MIN = 3, OVERDUE_MS_MIN = 60000, READ_AT_ONCE = 16 };
 
 typedef struct {
     const root *seen;
@@ -156,11 +156,46 @@ static status end_run(const job *self, table_run *run, StoredCheckpoint *directo
     return OK;
 }
 
-static status add_to_run(const job *self, const relation_head *head, table_run *run,
-                         StoredCheckpoint *directory_out) {
+/* Old table segments, read a few at a time into twins, so that a fold never holds them all. */
+typedef struct {
+    segment_list unread; /* In id order. */
+    tree twins;          /* By name. */
+} table_reader;
+
+static void table_reader_release_at(table_reader *reader) {
+    tree_release(&reader->twins);
+}
+
+/* Heads must come in id order. */
+static status home_for(const job *self, table_reader *reader, const relation_head *head,
+                       const segment **out) {
+    while (reader->unread.count > 0 &&
+           reader->unread.items[0]->reference->tables->first <= head->entry_id) {
+        SCOPED(arena_release) arena scratch = {0};
+        segment_list twins = {0};
+        tree_release(&reader->twins);
+        for (; reader->unread.count > 0 && twins.count < READ_AT_ONCE; reader->unread.count--) {
+            const segment *twin = NULL;
+            TRY(segment_new((*reader->unread.items++)->reference, &twin));
+            tree_put(&reader->twins, slice_of_text(twin->reference->name), twin);
+            ARENA_PUSH(&scratch, twins.items, twins.count, arena_hold(&scratch, twin));
+        }
+        TRY(segments_keep(twins, self->order.store));
+    }
+    const segment *twin = head->home == NULL
+                              ? NULL
+                              : tree_get(reader->twins, slice_of_text(head->home->reference->name));
+    *out = twin != NULL ? twin : head->home;
+    return OK;
+}
+
+static status add_to_run(const job *self, const relation_head *head, table_reader *reader,
+                         table_run *run, StoredCheckpoint *directory_out) {
     SCOPED(arena_release) arena scratch = {0};
     slice packed;
-    TRY(head_pack(&scratch, head, self->order.store,
+    const segment *home = NULL;
+    TRY(home_for(self, reader, head, &home));
+    TRY(head_pack(&scratch, head, home, self->order.store,
                   (metadata_codec)self->seen->contents.state.settings.inline_codec, &packed));
     if (run->size + packed.size > table_segment_bytes(self)) {
         TRY(end_run(self, run, directory_out));
@@ -201,17 +236,16 @@ static tables_fate fate_of(const job *self, const segment *tables) {
 
 static status fold_tables(const job *self, StoredCheckpoint *directory_out) {
     segment_list old = present(self, SEGMENT_OF(TABLES));
-    segment_list rewritten = {0};
+    SCOPED(table_reader_release) table_reader reader = {0};
     SCOPED(tree_release) tree reused = {0};
     for (size_t i = 0; i < old.count; i++) {
         tables_fate fate = fate_of(self, old.items[i]);
         if (fate == TABLES_REUSABLE) {
             tree_put(&reused, slice_of_text(old.items[i]->reference->name), old.items[i]);
-        } else if (fate == TABLES_TO_REWRITE) {
-            ARENA_PUSH(self->memory, rewritten.items, rewritten.count, old.items[i]);
+        } else if (fate == TABLES_TO_REWRITE && segment_kept(old.items[i]) == NULL) {
+            ARENA_PUSH(self->memory, reader.unread.items, reader.unread.count, old.items[i]);
         }
     }
-    TRY(segments_keep(rewritten, self->order.store));
     SCOPED(table_run_release) table_run run = {.body = STORED_SEGMENT__INIT};
     const segment *last_reused = NULL;
     for (tree_cursor at = tree_start(self->seen->contents.state.heads); tree_next(&at);) {
@@ -220,7 +254,7 @@ static status fold_tables(const job *self, StoredCheckpoint *directory_out) {
                                   ? NULL
                                   : tree_get(reused, slice_of_text(head->home->reference->name));
         if (home == NULL && head->is_inline) {
-            TRY(add_to_run(self, head, &run, directory_out));
+            TRY(add_to_run(self, head, &reader, &run, directory_out));
         } else if (home != NULL && home != last_reused) {
             TRY(end_run(self, &run, directory_out));
             name_all(self->memory, directory_out, (segment_list){&home, 1});

@@ -5,6 +5,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
+#include "lib/base/turns.h"
 #include "lib/journal/protocol.h"
 #include "lib/journal/rebase.h"
 #include "lib/journal/segment_folder.h"
@@ -33,6 +34,7 @@ struct journal {
     pthread_t thread;
     arena memory;
     const segment_store *own_segments; /* For that thread. */
+    turns loaders;                     /* By segment, and by table. */
 
     pthread_mutex_t lock; /* Guards all below. It is not held during I/O. */
     pthread_cond_t has_work;
@@ -359,17 +361,30 @@ static status explain_missing(journal *log, const call *caller, segment_list wan
     return root_explain_missing(journal_peek(log, &scratch), wanted, TAKE(cause));
 }
 
+/* Those who want one segment, or one table, wait for the first of them. */
+static status load_once(journal *log, const call *caller, const relation_head *head,
+                        const relation **out) {
+    SCOPED(arena_release) arena table_turn = {0};
+    const segment_store *store = journal_segments(log, caller, &table_turn);
+    TRY(turns_take(&log->loaders, caller, TREE_KEY(head->entry_id), &table_turn));
+    const segment *home = head->home;
+    if (home != NULL && segment_kept(home) == NULL && head_loaded(head) == NULL) {
+        SCOPED(arena_release) arena segment_turn = {0};
+        TRY(turns_take(&log->loaders, caller, slice_of_text(home->reference->name), &segment_turn));
+        TRY(segments_keep((segment_list){&home, 1}, store));
+    }
+    return head_load(head, store, out);
+}
+
 status journal_load(journal *log, const call *caller, const relation_head *head,
                     const relation **out) {
     *out = head_loaded(head);
     if (*out != NULL) {
         return OK;
     }
-    SCOPED(arena_release) arena scratch = {0};
     const segment *home = head->home;
     return status_wrap(
-        explain_missing(log, caller, (segment_list){&home, 1},
-                        head_load(head, journal_segments(log, caller, &scratch), out)),
+        explain_missing(log, caller, (segment_list){&home, 1}, load_once(log, caller, head, out)),
         "cannot load a table of %s", log->url);
 }
 

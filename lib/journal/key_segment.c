@@ -11,7 +11,7 @@ void key_set_made_ms(uint8_t *key, int64_t made_ms) {
     memcpy(key, &(uint64_t){htobe64((uint64_t)made_ms << MADE_SHIFT)}, MADE_BYTES);
 }
 
-static uint64_t made_ms_of(const uint8_t *key) {
+uint64_t key_made_ms(const uint8_t *key) {
     uint64_t start = 0;
     memcpy(&start, key, sizeof start);
     return be64toh(start) >> MADE_SHIFT;
@@ -19,7 +19,7 @@ static uint64_t made_ms_of(const uint8_t *key) {
 
 bool key_segment_may_hold(const segment *keys, const uint8_t *key) {
     const StoredSpan *made = keys->reference->keys_made_ms;
-    return made->first <= made_ms_of(key) && made_ms_of(key) <= made->last;
+    return made->first <= key_made_ms(key) && key_made_ms(key) <= made->last;
 }
 
 static remembered_request row_of(const segment *keys, size_t row) {
@@ -89,8 +89,8 @@ const StoredSegment *key_segment_build(arena *memory, remembered_list requests,
     reference->content_case = SEGMENT_OF(KEYS);
     reference->keys = committed;
     reference->keys_made_ms = PROTO_NEW(memory, StoredSpan);
-    reference->keys_made_ms->first = made_ms_of(requests.items[0].key);
-    reference->keys_made_ms->last = made_ms_of(requests.items[requests.count - 1].key);
+    reference->keys_made_ms->first = key_made_ms(requests.items[0].key);
+    reference->keys_made_ms->last = key_made_ms(requests.items[requests.count - 1].key);
     StoredSegment *body = PROTO_NEW(memory, StoredSegment);
     body->keys = columns;
     return body;

@@ -19,6 +19,7 @@ typedef struct {
 /* Begins a key with the time at which its client made it, so that a new key is in no segment's
  * span, and none has to be read for it. */
 void key_set_made_ms(uint8_t *key, int64_t made_ms);
+uint64_t key_made_ms(const uint8_t *key);
 
 /* By its reference alone. */
 bool key_segment_may_hold(const segment *keys, const uint8_t *key);

@@ -27,6 +27,17 @@ void ledger_take_requests(ledger *book, const ledger *other) {
     book->oldest_request_ms = other->oldest_request_ms;
 }
 
+void ledger_set_key_segments(ledger *book, segment_list keys) {
+    tree_release(&book->key_segments);
+    book->segment_keys_made_through_ms = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const StoredSegmentReference *reference = keys.items[i]->reference;
+        tree_put(&book->key_segments, slice_of_text(reference->name), keys.items[i]);
+        book->segment_keys_made_through_ms =
+            MAX(book->segment_keys_made_through_ms, reference->keys_made_ms->last);
+    }
+}
+
 static void put_writer(ledger *book, const StoredWriter *writer) {
     SCOPED(shared_release) const StoredWriter *kept = PROTO_SHARE(writer);
     tree_put(&book->writers, TREE_KEY(writer->id), kept);
@@ -117,6 +128,9 @@ recall ledger_recall(const ledger *book, const uint8_t *key, remembered_request 
     if (recent != NULL) {
         *out = remembered(recent);
         return RECALL_FOUND;
+    }
+    if (key_made_ms(key) > book->segment_keys_made_through_ms) {
+        return RECALL_NOTHING;
     }
     recall result = RECALL_NOTHING;
     for (tree_cursor at = tree_start(book->key_segments); tree_next(&at);) {

@@ -13,7 +13,8 @@ typedef struct {
 
     tree requests; /* Those that no key segment holds. */
     int64_t oldest_request_ms;
-    tree key_segments; /* By name. */
+    tree key_segments;                     /* By name. */
+    uint64_t segment_keys_made_through_ms; /* So that a new key costs no look at each of them. */
     int64_t requests_forgotten_through_ms;
 } ledger;
 
@@ -24,6 +25,8 @@ typedef struct {
 
 MUST_USE ledger ledger_copy(const ledger *original);
 void ledger_release(ledger *book);
+
+void ledger_set_key_segments(ledger *book, segment_list keys);
 
 /* Replaces the requests that no key segment holds with those of another ledger. */
 void ledger_take_requests(ledger *book, const ledger *other);

@@ -2,6 +2,9 @@
 #include "lib/journal/contents.h"
 #include "lib/proto/proto.h"
 
+/* Decoding takes several times as much for a moment. */
+#define LARGE_DIRECTORY_BYTES (8 * MIB)
+
 /* A segment that `earlier` has keeps the body that it has read. */
 static status add_segments(tree *all, const StoredCheckpoint *checkpoint, const contents *earlier) {
     for (size_t i = 0; i < checkpoint->n_segments; i++) {
@@ -40,11 +43,16 @@ static status read_directory(const segment *base, const contents *earlier,
     if (!failed(result)) {
         result = others + tables.count == out->segments.count &&
                          stored->position == base->reference->directory
-                     ? state_restore(stored, tables, &out->state)
+                     ? state_restore(stored, tables, earlier == NULL ? NULL : &earlier->state,
+                                     &out->state)
                      : FAIL(STORE_DAMAGED, "it does not hold what the root says");
     }
     out->ledger.position = out->events_after = stored->position;
     out->ledger.history = stored->history;
+    arena_release(&scratch);
+    if (base->reference->size >= LARGE_DIRECTORY_BYTES) {
+        memory_give_back();
+    }
     return status_wrap(result, "segment %s", base->reference->name);
 }
 
@@ -54,7 +62,6 @@ static void go_on_from(const contents *earlier, contents *out) {
     put_all(&out->segments, segments_of_kind(&scratch, earlier->segments, SEGMENT_OF(TABLES)));
     out->state = state_copy(&earlier->state);
     out->ledger = ledger_copy(&earlier->ledger);
-    tree_release(&out->ledger.key_segments);
     out->events = tree_copy(earlier->events);
     out->events_after = earlier->events_after;
 }
@@ -136,7 +143,7 @@ static status restore_from_segments(const StoredCheckpoint *stored, const conten
     TRY(replay_logs(logs, earlier, store, out));
     REQUIRE(out->ledger.position > stored->position || out->ledger.history == stored->history,
             STORE_DAMAGED, "it was rolled back or replaced: its log segments tell another history");
-    put_all(&out->ledger.key_segments, keys);
+    ledger_set_key_segments(&out->ledger, keys);
     return OK;
 }
 
@@ -151,7 +158,7 @@ status contents_restore(slice checkpoint, const contents *earlier, const segment
         TRY(restore_from_segments(stored, earlier, store, out));
     } else {
         out->events_after = stored->position;
-        TRY(state_restore(stored, (segment_list){0}, &out->state));
+        TRY(state_restore(stored, (segment_list){0}, NULL, &out->state));
     }
     TRY(ledger_restore(&out->ledger, stored));
     return contents_meet(out, earlier);

@@ -161,11 +161,33 @@ status directory_remove(directory *entries, uint64_t id) {
     return OK;
 }
 
+/* Takes out of `entries` all that `all` does not hold alike, and marks those that it does. */
+static void keep_alike(directory *entries, StoredEntry *const *all, size_t count, bool *is_kept) {
+    SCOPED(tree_release) tree known = tree_copy(entries->by_id);
+    size_t i = 0;
+    for (tree_cursor at = tree_start(known); tree_next(&at);) {
+        const StoredEntry *entry = at.value;
+        while (i < count && all[i]->id < entry->id) {
+            i++;
+        }
+        if (i < count && all[i]->id == entry->id && proto_equal(&all[i]->base, &entry->base)) {
+            is_kept[i] = true;
+            entries->next_id = MAX(entries->next_id, entry->id + 1);
+        } else {
+            unindex(entries, entry);
+            tree_remove(&entries->by_id, at.key);
+        }
+    }
+}
+
 status directory_restore(directory *entries, StoredEntry *const *all, size_t count,
                          uint64_t next_id) {
+    SCOPED(arena_release) arena scratch = {0};
+    bool *is_kept = ARENA_ARRAY(&scratch, bool, count);
     entries->next_id = MAX(next_id, 1);
+    keep_alike(entries, all, count, is_kept);
     for (size_t i = 0; i < count; i++) {
-        TRY(insert(entries, all[i]));
+        TRY(is_kept[i] ? OK : insert(entries, all[i]));
     }
     for (size_t i = 0; i < count; i++) {
         TRY(check_ancestry(entries, all[i]));

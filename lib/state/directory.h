@@ -68,6 +68,7 @@ const StoredEntry *directory_next(directory_walk *walk);
 MUST_USE status directory_put(directory *entries, const StoredEntry *entry);
 MUST_USE status directory_remove(directory *entries, uint64_t id);
 
-/* Fills an empty directory. A moved entry's parent may have a greater id, and so come later. */
+/* Makes a directory hold just these, and keeps those that it holds already. A moved entry's parent
+ * may have a greater id, and so come later. */
 MUST_USE status directory_restore(directory *entries, StoredEntry *const *all, size_t count,
                                   uint64_t next_id);

@@ -46,7 +46,7 @@ static void head_destroy(void *block) {
     shared_release(atomic_load(&head->first_load));
 }
 
-static relation_head *unhead_of(const StoredRelationVersion *version, const char *file) {
+static relation_head *unloaded_head(const StoredRelationVersion *version, const char *file) {
     size_t size = strlen(file) + 1;
     relation_head *head = shared_new(sizeof *head + size, head_destroy);
     head->entry_id = version->entry_id;
@@ -66,8 +66,15 @@ const relation_head *head_of(uint64_t entry_id, const relation *version) {
     return head;
 }
 
-const relation_head *head_at_rest(const StoredRelationVersion *outline, const segment *home) {
-    relation_head *head = unhead_of(outline, outline->metadata_location);
+const relation_head *head_at_rest(const StoredRelationVersion *outline, const segment *home,
+                                  const relation_head *known) {
+    /* One that is loaded is not used again, or its table would stay in memory for good. */
+    if (known != NULL && known->home == home && head_is_at_rest(known) &&
+        atomic_load(&known->loaded) == NULL && known->files_deferred == outline->files_deferred &&
+        text_equal(known->metadata_location, outline->metadata_location)) {
+        return shared_retain(known);
+    }
+    relation_head *head = unloaded_head(outline, outline->metadata_location);
     head->home = shared_retain(home);
     return head;
 }
@@ -97,7 +104,7 @@ status head_advance(const relation_head *previous, const StoredRelationVersion *
     const char *file = NULL;
     TRY(relation_file_of(&scratch, lacks_base ? previous->metadata_location : NULL, version,
                          &file));
-    relation_head *head = unhead_of(version, file);
+    relation_head *head = unloaded_head(version, file);
     if (lacks_base) {
         head->home = shared_retain(previous->home);
         head->waiting = tree_copy(previous->waiting);
@@ -140,8 +147,8 @@ static int compare_with_table(const void *id, const void *table) {
     return (wanted > found) - (wanted < found);
 }
 
-static status read_from_home(const relation_head *head, const segment_store *store, slice *out) {
-    const segment *home = head->home;
+static status read_from_home(const relation_head *head, const segment *home,
+                             const segment_store *store, slice *out) {
     TRY(segments_keep((segment_list){&home, 1}, store));
     const StoredSegment *body = segment_kept(home);
     StoredPackedTable *const *found = bsearch(&head->entry_id, body->tables, body->n_tables,
@@ -163,15 +170,15 @@ static status replay_packed(slice packed, const relation **current) {
     return OK;
 }
 
-static status assemble(const relation_head *head, const segment_store *store,
+static status assemble(const relation_head *head, const segment *home, const segment_store *store,
                        const relation **current) {
     const first_load *first = first_load_for(head);
     if (first != NULL) {
         *current = shared_retain(first->version);
-    } else if (head->home != NULL) {
+    } else if (home != NULL) {
         slice packed;
-        TRY(read_from_home(head, store, &packed));
-        TRY(status_wrap(replay_packed(packed, current), "segment %s", head->home->reference->name));
+        TRY(read_from_home(head, home, store, &packed));
+        TRY(status_wrap(replay_packed(packed, current), "segment %s", home->reference->name));
     }
     for (tree_cursor at =
              tree_seek(head->waiting, TREE_KEY(first == NULL ? 0 : first->applied.count));
@@ -185,14 +192,19 @@ static status assemble(const relation_head *head, const segment_store *store,
     return OK;
 }
 
-status head_read(arena *memory, const relation_head *head, const segment_store *store,
-                 const relation **out) {
+static status read_version(arena *memory, const relation_head *head, const segment *home,
+                           const segment_store *store, const relation **out) {
     SCOPED(shared_release) const relation *version = shared_retain(atomic_load(&head->loaded));
     if (version == NULL) {
-        TRY(status_wrap(assemble(head, store, &version), "entry %" PRIu64, head->entry_id));
+        TRY(status_wrap(assemble(head, home, store, &version), "entry %" PRIu64, head->entry_id));
     }
     *out = arena_hold(memory, TAKE(version));
     return OK;
+}
+
+status head_read(arena *memory, const relation_head *head, const segment_store *store,
+                 const relation **out) {
+    return read_version(memory, head, head->home, store, out);
 }
 
 status head_load(const relation_head *head, const segment_store *store, const relation **out) {
@@ -211,23 +223,29 @@ status head_load(const relation_head *head, const segment_store *store, const re
     return OK;
 }
 
-status head_store(arena *memory, const relation_head *head, const segment_store *store,
-                  metadata_codec codec, StoredRelationVersion **out) {
+static status store_version(arena *memory, const relation_head *head, const segment *home,
+                            const segment_store *store, metadata_codec codec,
+                            StoredRelationVersion **out) {
     const relation *version = NULL;
-    TRY(head_read(memory, head, store, &version));
+    TRY(read_version(memory, head, home, store, &version));
     *out = relation_store(memory, version, codec);
     (*out)->entry_id = head->entry_id;
     return OK;
 }
 
-status head_pack(arena *memory, const relation_head *head, const segment_store *store,
-                 metadata_codec codec, slice *out) {
+status head_store(arena *memory, const relation_head *head, const segment_store *store,
+                  metadata_codec codec, StoredRelationVersion **out) {
+    return store_version(memory, head, head->home, store, codec, out);
+}
+
+status head_pack(arena *memory, const relation_head *head, const segment *home,
+                 const segment_store *store, metadata_codec codec, slice *out) {
     if (head_is_at_rest(head)) {
-        return read_from_home(head, store, out);
+        return read_from_home(head, home, store, out);
     }
     SCOPED(arena_release) arena scratch = {0};
     StoredRelationVersion *version = NULL;
-    TRY(head_store(&scratch, head, store, codec, &version));
+    TRY(store_version(&scratch, head, home, store, codec, &version));
     *out = proto_pack(memory, &version->base);
     /* Nobody else decodes it before the records that it replaces are gone. */
     SCOPED(shared_release) const relation *decoded = NULL;

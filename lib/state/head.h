@@ -28,12 +28,13 @@ typedef struct relation_head {
 /* When a version that stands on its own is decoded. A delta waits if its base is not loaded. */
 typedef enum { DECODE_NOW, DECODE_ON_LOAD } decoding_time;
 
-/* These give a reference of the caller's own. `previous` is NULL for a new entry. */
+/* These give a reference of the caller's own. `previous` is NULL for a new entry. `known` is NULL,
+ * or any head of the entry, which is used again if it will do. */
 MUST_USE status head_advance(const relation_head *previous, const StoredRelationVersion *version,
                              decoding_time when, const relation_head **out);
 MUST_USE const relation_head *head_of(uint64_t entry_id, const relation *version);
 MUST_USE const relation_head *head_at_rest(const StoredRelationVersion *outline,
-                                           const segment *home);
+                                           const segment *home, const relation_head *known);
 
 /* Whether its table segment holds this very version. */
 bool head_is_at_rest(const relation_head *head);
@@ -56,9 +57,10 @@ MUST_USE status head_read(arena *memory, const relation_head *head, const segmen
 /* The version as a checkpoint stores it. */
 MUST_USE status head_store(arena *memory, const relation_head *head, const segment_store *store,
                            metadata_codec codec, StoredRelationVersion **out);
-/* The version as a table segment stores it. It may borrow from the head. */
-MUST_USE status head_pack(arena *memory, const relation_head *head, const segment_store *store,
-                          metadata_codec codec, slice *out);
+/* The version as a table segment stores it. `home` is the head's own, or another segment with the
+ * same reference, which then keeps the body instead. It may borrow from that. */
+MUST_USE status head_pack(arena *memory, const relation_head *head, const segment *home,
+                          const segment_store *store, metadata_codec codec, slice *out);
 
 /* The version as a directory segment stores it. It borrows from the head. */
 StoredRelationVersion *head_outline(arena *memory, const relation_head *head);

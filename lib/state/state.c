@@ -129,7 +129,7 @@ status state_store_whole(arena *memory, const state *current, const segment_stor
 
 /* Versions and segments are both in id order, so each search goes on from the last. */
 static status place_version(state *current, const StoredRelationVersion *version,
-                            segment_list *tables) {
+                            const state *similar, segment_list *tables) {
     uint64_t id = version->entry_id;
     while (tables->count > 0 && tables->items[0]->reference->tables->last < id) {
         *tables = (segment_list){tables->items + 1, tables->count - 1};
@@ -138,13 +138,19 @@ static status place_version(state *current, const StoredRelationVersion *version
                 version->file_case == STORED_RELATION_VERSION__FILE_METADATA_LOCATION &&
                 is_relation(directory_get(&current->entries, id)),
             STORE_DAMAGED, "entry %" PRIu64 " is in no table segment", id);
-    SCOPED(shared_release) const relation_head *head = head_at_rest(version, tables->items[0]);
+    const relation_head *known = similar == NULL ? NULL : state_head(similar, id);
+    SCOPED(shared_release)
+    const relation_head *head = head_at_rest(version, tables->items[0], known);
     tree_put(&current->heads, TREE_KEY(id), head);
     return OK;
 }
 
-status state_restore(const StoredCheckpoint *checkpoint, segment_list tables, state *out) {
+status state_restore(const StoredCheckpoint *checkpoint, segment_list tables, const state *similar,
+                     state *out) {
     *out = (state){.position = checkpoint->position};
+    if (similar != NULL) {
+        out->entries = directory_copy(&similar->entries);
+    }
     TRY(directory_restore(&out->entries, checkpoint->entries, checkpoint->n_entries,
                           checkpoint->next_entry_id));
     read_settings(out);
@@ -152,7 +158,7 @@ status state_restore(const StoredCheckpoint *checkpoint, segment_list tables, st
         const StoredRelationVersion *version = checkpoint->versions[i];
         TRY(version->inline_metadata_case ==
                     STORED_RELATION_VERSION__INLINE_METADATA_IN_TABLE_SEGMENT
-                ? place_version(out, version, &tables)
+                ? place_version(out, version, similar, &tables)
                 : apply_version(out, version, DECODE_NOW, NULL));
     }
     for (size_t i = 0; i < checkpoint->n_entries; i++) {

@@ -41,6 +41,7 @@ StoredCheckpoint *state_store_directory(arena *memory, const state *current);
 MUST_USE status state_store_whole(arena *memory, const state *current, const segment_store *store,
                                   StoredCheckpoint **out);
 
-/* `tables` are the segments that its versions may be in. `out` is to be released whether or not
- * this succeeds. */
-MUST_USE status state_restore(const StoredCheckpoint *checkpoint, segment_list tables, state *out);
+/* `tables` are the segments that its versions may be in. What it has in common with `similar`,
+ * which may be NULL, is shared. `out` is to be released whether or not this succeeds. */
+MUST_USE status state_restore(const StoredCheckpoint *checkpoint, segment_list tables,
+                              const state *similar, state *out);

@@ -46,6 +46,27 @@ TEST(a_table_that_no_segment_holds_is_refused_rather_than_left_out) {
     version->inline_metadata_case = STORED_RELATION_VERSION__INLINE_METADATA_IN_TABLE_SEGMENT;
     PROTO_PUSH(memory, checkpoint, versions, version);
     SCOPED(state_release) state restored = {0};
-    CHECK_FAILS(state_restore(checkpoint, (segment_list){0}, &restored), STORE_DAMAGED,
+    CHECK_FAILS(state_restore(checkpoint, (segment_list){0}, NULL, &restored), STORE_DAMAGED,
                 "entry 2 is in no table segment");
+}
+
+TEST(restoring_over_a_directory_keeps_only_what_is_alike) {
+    StoredEntry *before[] = {namespace(memory, 1, NO_PARENT, "top"), namespace(memory, 2, 1, "a"),
+                             namespace(memory, 3, 1, "b"), namespace(memory, 7, 1, "gone")};
+    StoredEntry *after[] = {namespace(memory, 1, NO_PARENT, "top"), namespace(memory, 2, 1, "b"),
+                            namespace(memory, 3, 1, "a"), namespace(memory, 4, 1, "new")};
+    directory first = {0};
+    CHECK_OK(directory_restore(&first, before, COUNT_OF(before), 8));
+    directory second = directory_copy(&first);
+    CHECK_OK(directory_restore(&second, after, COUNT_OF(after), 5));
+    CHECK(directory_get(&second, 1) == directory_get(&first, 1));
+    CHECK(second.by_id.count == 4 && second.by_name.count == 4 && second.next_id == 5);
+    for (size_t i = 0; i < COUNT_OF(after); i++) {
+        CHECK_INT(
+            directory_find(&second, after[i]->parent_id, GROUP_NAMESPACES, after[i]->name)->id,
+            after[i]->id);
+    }
+    CHECK_TEXT(directory_get(&first, 2)->name, "a");
+    directory_release(&first);
+    directory_release(&second);
 }

@@ -37,3 +37,26 @@ TEST(a_load_that_is_overtaken_serves_the_heads_that_follow) {
     CHECK_OK(head_load(first, NULL, &loaded));
     check_same_table(loaded->metadata, created->metadata);
 }
+
+TEST(a_table_stays_in_memory_over_a_fold_only_if_it_was_used) {
+    StoredSegmentReference reference = STORED_SEGMENT_REFERENCE__INIT;
+    reference.name = "00000000000000000001-0a1b2c3d-0000-4000-8000-000000000000";
+    reference.content_case = SEGMENT_OF(DIRECTORY);
+    SCOPED(shared_release) const segment *home = NULL;
+    CHECK_OK(segment_new(&reference, &home));
+    const relation *version =
+        relation_make(memory, "/t/00000-a.metadata.json", new_table(memory, 2)->table, false);
+    SCOPED(shared_release) const relation_head *changed = NULL;
+    CHECK_OK(head_advance(NULL, relation_store(memory, version, CODEC_STRUCTURAL), DECODE_NOW,
+                          &changed));
+    const StoredRelationVersion *outline = head_outline(memory, changed);
+    for (int is_used = 0; is_used <= 1; is_used++) {
+        const relation_head *first = arena_hold(memory, head_at_rest(outline, home, changed));
+        CHECK(arena_hold(memory, head_at_rest(outline, home, first)) == first);
+        head_inherit(first, changed);
+        CHECK(!is_used || head_loaded(first) != NULL);
+        const relation_head *second = arena_hold(memory, head_at_rest(outline, home, first));
+        head_inherit(second, first);
+        CHECK_INT(head_loaded(second) != NULL, is_used);
+    }
+}
