@@ -2,7 +2,7 @@
 
 import contextlib
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -64,7 +64,13 @@ class Rig:
             raise RuntimeError(f"Growler crashed:\n{growler.log}")
 
     def drive(
-        self, growler: Growler, *, seconds: float, delay_ms: float = L_MS, **order: Any
+        self,
+        growler: Growler,
+        *,
+        seconds: float,
+        delay_ms: float = L_MS,
+        meanwhile: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext,
+        **order: Any,
     ) -> Result:
         """Runs an Order against one Growler. By default each writer has a new table."""
         order.setdefault("tables", table_names(order["writers"]))
@@ -75,6 +81,7 @@ class Rig:
             self.store,
             delay_ms=delay_ms,
             processes=lambda: processes_of(growler),
+            meanwhile=meanwhile,
         )
 
     def drive_baseline(self, *, writers: int, seconds: float) -> Result:

@@ -1,12 +1,10 @@
-"""The catalog's CPU time and peak memory for an input of N and of 4 N. In step, the ratio is 4."""
+"""The catalog's CPU time and peak memory for one large input, and for four times as much."""
 
-import argparse
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
+from tests.bench.report import Figure, Section
+from tests.bench.rig import Rig
 from tests.support.client import Client, new_table, update_table
-from tests.support.growler import Growler
 from tests.support.iceberg_rest import (
     SCHEMA,
     TABLE,
@@ -19,7 +17,9 @@ from tests.support.iceberg_rest import (
     set_properties,
     wide_schema,
 )
-from tests.support.system import cpu_seconds, isolate_environment, peak_mib
+from tests.support.system import cpu_seconds, peak_mib
+
+BY_DEFAULT = False
 
 
 def columns(rest: Rest, _: Client, count: int) -> None:
@@ -110,13 +110,11 @@ CASES = {
 }
 
 
-def measure(case: Callable[[Rest, Client, int], None], count: int, mode: str) -> tuple[float, ...]:
-    with (
-        tempfile.TemporaryDirectory() as home,
-        Growler(Path(home) / "store", Path(home)) as growler,
-        growler.without("compactor"),
-    ):
-        rest = new_catalog(growler, mode)
+def run_case(
+    rig: Rig, case: Callable[[Rest, Client, int], None], count: int
+) -> tuple[float, float]:
+    with rig.growler("folder") as growler, growler.without("compactor"):
+        rest = new_catalog(growler, "inline")
         rest.ok("POST", TABLES, {"name": "t", "schema": SCHEMA})
         pid = growler.pids()["catalog"]
         before = cpu_seconds(pid)
@@ -124,19 +122,13 @@ def measure(case: Callable[[Rest, Client, int], None], count: int, mode: str) ->
         return cpu_seconds(pid) - before, peak_mib(pid)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--mode", default="inline", choices=["inline", "pointer"])
-    arguments = parser.parse_args()
-    isolate_environment()
-    print("| Input | N | CPU s at N | at 4 N | Peak MiB at N | at 4 N |\n" + "|---" * 6 + "|")
-    for name in arguments.cases:
-        case, count = CASES[name]
-        small, large = (measure(case, size, arguments.mode) for size in (count, 4 * count))
-        figures = f"{small[0]:.2f} | {large[0]:.2f} | {small[1]:.0f} | {large[1]:.0f}"
-        print(f"| {name} | {count:,} | {figures} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def measure(rig: Rig) -> list[Section]:
+    section = Section("Growth with the size of one input, local store")
+    for name, (case, count) in CASES.items():
+        for size in (count, 4 * count):
+            runs = [run_case(rig, case, size) for _ in range(rig.rounds)]
+            section.figures += [
+                Figure(f"{size:,} {name}: CPU", "s", [seconds for seconds, _ in runs]),
+                Figure(f"{size:,} {name}: peak memory", "MiB", [mib for _, mib in runs]),
+            ]
+    return [section]
