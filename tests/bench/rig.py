@@ -10,6 +10,7 @@ from typing import Any, Literal
 from tests.bench.load import Order, Result, run_load, table_names
 from tests.bench.store import ROLE, Store
 from tests.support.growler import SERVICES, Growler
+from tests.support.replicas import await_peers, peer_options
 
 L_MS = 60  # The store's delay: about what a conditional write to S3 takes.
 GROWLER_PROCESSES = ("up", *SERVICES)
@@ -83,6 +84,33 @@ class Rig:
             processes=lambda: processes_of(growler),
             meanwhile=meanwhile,
         )
+
+    @contextlib.contextmanager
+    def replicas(
+        self, where: Literal["s3", "gs"], count: int, *, with_peers: bool
+    ) -> Iterator[list[Growler]]:
+        """Several `growler up` on one new store. One compactor runs, however many catalogs do."""
+        home = self.new_folder()
+        role = [f"--store-role={ROLE}"] if where == "s3" else []
+        alone: list[dict[str, Any]] = [{"flags": role, "environment": {}}] * count
+        started = []
+        with contextlib.ExitStack() as stack:
+            for own in peer_options(count, role) if with_peers else alone:
+                options = own | {"environment": self.store.environment | own["environment"]}
+                growler = Growler(f"{where}://bench/{home.name}", home, **options)
+                started.append(stack.enter_context(growler))
+            for each in started[1:]:
+                stack.enter_context(each.without("compactor"))
+            if with_peers:
+                await_peers(started)
+            yield started
+        if crashed := [each.log for each in started if each.crashes()]:
+            raise RuntimeError(f"Growler crashed:\n{crashed[0]}")
+
+    def drive_replicas(self, replicas: Sequence[Growler], **order: Any) -> Result:
+        """Each writer sends its requests to them in turn. Only the first's CPU is counted."""
+        rest, grpc = list(map(rest_url, replicas)), [each.grpc_address for each in replicas]
+        return self.drive(replicas[0], rest=rest, grpc=grpc, **order)
 
     def drive_baseline(self, *, writers: int, seconds: float) -> Result:
         """The protocol that spends one conditional write on each commit."""

@@ -1,0 +1,53 @@
+"""Three replicas behind round-robin, with --peers and without, beside one."""
+
+from tests.bench.figures import Rounds, drained_rate, failures, latency, rate
+from tests.bench.load import Result
+from tests.bench.report import Figure, Section, Target, ratio
+from tests.bench.rig import L_MS, Rig
+
+SECONDS = 3
+SNAPSHOTS = 10  # Few, as writing each one's files afterwards takes most of a round.
+ONE, FORWARDING, RACING = "one replica", "three with --peers", "three without"
+SETUPS = {ONE: (1, False), FORWARDING: (3, True), RACING: (3, False)}
+
+
+def slowest_share(label: str, rounds: Rounds) -> Figure:
+    """The commits of the slowest writer, over those of the average one."""
+    samples = [100 * min(each.by_writer) * len(each.by_writer) / each.count for each in rounds]
+    return Figure(label, "%", samples)
+
+
+def refused_writes(label: str, rounds: Rounds) -> Figure:
+    counts = [each.traffic.requests for each in rounds]
+    return Figure(label, "%", [100 * each["REFUSED root"] / each["PUT root"] for each in counts])
+
+
+def compare(rig: Rig, door: str, writers: int) -> Section:
+    found: dict[str, list[Result]] = {name: [] for name in SETUPS}
+    order = {"work": f"append-{door.lower()}", "writers": writers, "seconds": SECONDS}
+    for _ in range(rig.rounds):
+        for name, (count, with_peers) in SETUPS.items():
+            with rig.replicas("s3", count, with_peers=with_peers) as replicas:
+                result = rig.drive_replicas(replicas, filled=SNAPSHOTS, retained=SNAPSHOTS, **order)
+            found[name].append(result)
+    section = Section(f"Replicas: {writers} writers over {door}, {SNAPSHOTS} snapshots, L = {L_MS} ms")
+    for name, rounds in found.items():
+        section.figures += [
+            rate(name, rounds),
+            drained_rate(name, rounds),
+            latency(f"{name}, slowest commit", rounds, 100),
+            refused_writes(f"{name}, writes that lost a race", rounds),
+        ]
+        section.notes.append(failures(name, rounds))
+    section.figures.append(slowest_share(f"{RACING}, slowest writer's share", found[RACING]))
+    kept = ratio("", rate("", found[FORWARDING]), rate("", found[ONE]))
+    share = slowest_share("", found[FORWARDING])
+    section.targets += [
+        Target(f"{FORWARDING}, over one", kept, 0.7, at_least=True),
+        Target(f"{FORWARDING}, slowest writer's share", share, 50, at_least=True),
+    ]
+    return section
+
+
+def measure(rig: Rig) -> list[Section]:
+    return [compare(rig, "gRPC", 256), compare(rig, "REST", 64)]
