@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -24,6 +25,8 @@ type Process struct {
 	kind, name         string
 	grpcPort, httpPort int
 	flags              []string
+	peers              string // A catalog's flag, which it has in most of its lives.
+	lives              int
 
 	command *exec.Cmd
 	exited  chan struct{}
@@ -35,6 +38,9 @@ type Process struct {
 func (p *Process) isUsable() bool {
 	return p.serving.Load() && (p.vendor == nil || p.vendor.serving.Load())
 }
+
+// So replicas that forward and replicas that race are mixed, as in the middle of a rollout.
+func (p *Process) forwards() bool { return p.peers != "" && p.lives%3 != 0 }
 
 // A Cluster is three catalogs, two vendors and two compactors on one store.
 type Cluster struct {
@@ -103,7 +109,12 @@ func newCluster(options Options, endpoint string, client *Client, tally *Tally) 
 	link(c.vendors, c.catalogs)
 	link(c.compactors, c.vendors)
 	link(c.compactors, c.catalogs)
+	var addresses []string
 	for _, catalog := range c.catalogs {
+		addresses = append(addresses, loopback(catalog.grpcPort))
+	}
+	for number, catalog := range c.catalogs {
+		catalog.peers, catalog.lives = "--peers="+strings.Join(addresses, ","), number
 		catalog.httpPort = takePort()
 		catalog.flags = append(catalog.flags, fmt.Sprint("--port=", catalog.httpPort))
 	}
@@ -125,7 +136,11 @@ func (c *Cluster) tryStart(p *Process) bool {
 	log := must(os.OpenFile(c.logOf(p), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 	defer log.Close()
 	program := filepath.Join(c.options.programs, "growler-"+p.kind)
-	command, exited := exec.Command(program, append(p.flags, "--ready-fd=3")...), make(chan struct{})
+	flags := append(slices.Clone(p.flags), "--ready-fd=3")
+	if p.forwards() {
+		flags = append(flags, p.peers)
+	}
+	command, exited := exec.Command(program, flags...), make(chan struct{})
 	command.Env, command.Stderr, command.ExtraFiles = c.environment, log, []*os.File{writer}
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	check(command.Start())
@@ -150,7 +165,13 @@ func (c *Cluster) tryStart(p *Process) bool {
 
 // Start tries again as a process manager would.
 func (c *Cluster) Start(p *Process) {
+	p.lives++
 	persist("starting "+p.name, func() bool { return c.tryStart(p) })
+	if p.forwards() {
+		c.tally.Count("starts: catalog with --peers")
+	} else if p.kind == "catalog" {
+		c.tally.Count("starts: catalog without --peers")
+	}
 	p.serving.Store(true)
 }
 
@@ -236,10 +257,10 @@ func (c *Cluster) firstServing(first int) Catalog {
 
 func (c *Cluster) AnyCatalog() Catalog { return c.firstServing(rand.N(len(c.catalogs))) }
 
-// CatalogForCommit has all three race for a while, and then joins the longest queue. A replica that
-// never stops writing wins nearly every race, so the others' clients would do little but time out.
+// CatalogForCommit has all three race or forward for a while, and then joins the longest queue,
+// which makes large batches.
 func (c *Cluster) CatalogForCommit() Catalog {
-	const racingMs, periodMs = 1000, 4000
+	const racingMs, periodMs = 2000, 4000
 	if time.Now().UnixMilli()%periodMs < racingMs {
 		return c.AnyCatalog()
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -82,6 +83,9 @@ func (l *Load) outcomeOf(err error) Outcome {
 		return Unknown
 	}
 	l.tally.Count("errors: " + refusal.Reason)
+	if strings.Contains(err.Error(), "the commit was forwarded") {
+		l.tally.Count("errors: forwarded, and in doubt")
+	}
 	outcome, expected := outcomeOfReason[refusal.Reason]
 	if !expected {
 		l.tally.Fault("a client was told %w", err)

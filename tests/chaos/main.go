@@ -73,6 +73,7 @@ func goalsOf(options Options) map[string]int {
 	for _, name := range []string{
 		"kills: catalog", "kills: vendor", "kills: compactor",
 		"pauses: catalog", "pauses: vendor", "pauses: compactor",
+		"starts: catalog with --peers", "starts: catalog without --peers", "errors: forwarded, and in doubt",
 		"commits refused", "commits failed", "commits unknown",
 		"commits acknowledged: gRPC with a request id", "commits acknowledged: gRPC without a request id",
 		"commits acknowledged: REST with a request id", "commits acknowledged: REST without a request id",
