@@ -107,10 +107,20 @@ class Rig:
         if crashed := [each.log for each in started if each.crashes()]:
             raise RuntimeError(f"Growler crashed:\n{crashed[0]}")
 
-    def drive_replicas(self, replicas: Sequence[Growler], **order: Any) -> Result:
-        """Each writer sends its requests to them in turn. Only the first's CPU is counted."""
-        rest, grpc = list(map(rest_url, replicas)), [each.grpc_address for each in replicas]
-        return self.drive(replicas[0], rest=rest, grpc=grpc, **order)
+    def drive_replicas(
+        self, replicas: Sequence[Growler], *, seconds: float, **order: Any
+    ) -> Result:
+        """Each writer has a new table, and sends its requests to the replicas in turn."""
+
+        def processes() -> dict[str, list[int]]:
+            found = list(map(processes_of, replicas))
+            return {name: [pid for each in found for pid in each[name]] for name in found[0]}
+
+        order["tables"] = table_names(order["writers"])
+        order["rest"] = list(map(rest_url, replicas))
+        order["grpc"] = [each.grpc_address for each in replicas]
+        whole = Order(seconds=seconds * self.length, **order)
+        return run_load(whole, self.store, delay_ms=L_MS, processes=processes)
 
     def drive_baseline(self, *, writers: int, seconds: float) -> Result:
         """The protocol that spends one conditional write on each commit."""

@@ -1,6 +1,6 @@
 """Three replicas behind round-robin, with --peers and without, beside one."""
 
-from tests.bench.figures import Rounds, drained_rate, failures, latency, rate
+from tests.bench.figures import Rounds, cpu, drained_rate, failures, latency, rate
 from tests.bench.load import Result
 from tests.bench.report import Figure, Section, Target, ratio
 from tests.bench.rig import L_MS, Rig
@@ -36,6 +36,7 @@ def compare(rig: Rig, door: str, writers: int) -> Section:
             rate(name, rounds),
             drained_rate(name, rounds),
             latency(f"{name}, slowest commit", rounds, 100),
+            cpu(f"{name}, catalogs' CPU for a commit", rounds, "catalog"),
             refused_writes(f"{name}, writes that lost a race", rounds),
         ]
         section.notes.append(failures(name, rounds))
