@@ -11,6 +11,9 @@ enum {
     BACKOFF_MAX_MS = 200,
     RECONNECT_WAIT_MS = 25,
     CANCELLATION_CHECK_MS = 50,
+    /* Longer than most commits, since hundreds of them wait at once and each check wakes a thread.
+     */
+    PEER_CANCELLATION_CHECK_MS = 300,
 };
 
 /* A shared block. gRPC fixes a channel's certificate, so a renewal makes another, and the calls
@@ -24,11 +27,10 @@ struct rpc_channel {
     pthread_mutex_t mutex; /* Guards `current`. */
     const connection *current;
     char *address;
-    char *name; /* Or NULL. */
+    char *peer_name; /* NULL unless it leads to another replica. */
     grpc_metadata token;
     size_t token_count;
     bool warns_of_doubt;
-    bool reports_doubt;
 };
 
 /* One call, with a queue of its own on which the calling thread waits. */
@@ -67,9 +69,10 @@ static const connection *connection_new(const rpc_channel *channel, const tls_cr
         INTEGER_ARGUMENT(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, BACKOFF_MAX_MS),
         INTEGER_ARGUMENT(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1),
         INTEGER_ARGUMENT(GRPC_ARG_ENABLE_CHANNELZ, 0),
-        {GRPC_ARG_STRING, (char *)GRPC_SSL_TARGET_NAME_OVERRIDE_ARG, .value.string = channel->name},
+        {GRPC_ARG_STRING, (char *)GRPC_SSL_TARGET_NAME_OVERRIDE_ARG,
+         .value.string = channel->peer_name},
     };
-    size_t count = COUNT_OF(arguments) - (channel->name == NULL);
+    size_t count = COUNT_OF(arguments) - (channel->peer_name == NULL);
     connection *made = shared_new(sizeof *made, destroy_connection);
     grpc_channel_credentials *credentials = credentials_of(tls);
     made->handle =
@@ -89,23 +92,29 @@ static const connection *connection_of(rpc_channel *channel) {
     return shared_retain(channel->current);
 }
 
-rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
-    return rpc_channel_new_named(address, NULL, service_token);
-}
-
-rpc_channel *rpc_channel_new_named(const char *address, const char *name,
-                                   const char *service_token) {
+static rpc_channel *channel_new(const char *address, const char *name, const char *service_token) {
     core_acquire();
     rpc_channel *channel = memory_new(sizeof *channel);
     SCOPED(shared_release) const tls_credentials *tls = tls_current();
     channel->address = memory_copy_text(address);
-    channel->name = name == NULL ? NULL : memory_copy_text(name);
+    channel->peer_name = name == NULL ? NULL : memory_copy_text(name);
     channel->current = connection_new(channel, tls);
     if (!text_is_empty(service_token)) {
         channel->token.key = grpc_slice_from_static_string(TOKEN_KEY);
         channel->token.value = core_slice(slice_of_text(service_token));
         channel->token_count = 1;
     }
+    return channel;
+}
+
+rpc_channel *rpc_channel_new(const char *address, const char *service_token) {
+    return channel_new(address, NULL, service_token);
+}
+
+rpc_channel *rpc_channel_new_to_peer(const char *address, const char *name,
+                                     const char *service_token) {
+    rpc_channel *channel = channel_new(address, name, service_token);
+    rpc_channel_warn_of_doubt(channel);
     return channel;
 }
 
@@ -120,15 +129,11 @@ void rpc_channel_warn_of_doubt(rpc_channel *channel) {
     channel->warns_of_doubt = true;
 }
 
-void rpc_channel_report_doubt(rpc_channel *channel) {
-    channel->warns_of_doubt = channel->reports_doubt = true;
-}
-
 void rpc_channel_free(rpc_channel *channel) {
     shared_release(channel->current);
     grpc_slice_unref(channel->token.value);
     free(channel->address);
-    free(channel->name);
+    free(channel->peer_name);
     free(channel);
     core_release();
 }
@@ -199,10 +204,11 @@ static void run_steps(outgoing *self, size_t first, size_t end) {
                          .data.recv_status_on_client = {&self->trailers, &self->code,
                                                         &self->message, NULL}},
     };
+    int64_t check_ms =
+        self->channel->peer_name != NULL ? PEER_CANCELLATION_CHECK_MS : CANCELLATION_CHECK_MS;
     core_start_batch(self->handle, steps + first, end - first, self);
-    while (
-        grpc_completion_queue_pluck(self->queue, self, time_in(CANCELLATION_CHECK_MS), NULL).type ==
-        GRPC_QUEUE_TIMEOUT) {
+    while (grpc_completion_queue_pluck(self->queue, self, time_in(check_ms), NULL).type ==
+           GRPC_QUEUE_TIMEOUT) {
         if (atomic_load(&self->caller->cancelled)) {
             grpc_call_cancel(self->handle, NULL);
         }
@@ -253,7 +259,7 @@ static status outcome(const outgoing *self) {
         why != REASON_UNIMPLEMENTED && !never_connected(message)) {
         what =
             "the call broke off, and any change that it asked for may have been applied: calling";
-        why = self->channel->reports_doubt ? REASON_COMMIT_STATE_UNKNOWN : why;
+        why = self->channel->peer_name != NULL ? REASON_COMMIT_STATE_UNKNOWN : why;
     }
     return (status){why, status_message("%s %s: %s", what, self->channel->address, message)};
 }

@@ -10,15 +10,14 @@ typedef struct rpc_channel rpc_channel;
  * `service_token`, which may be NULL, goes with every call. Both are copied. It uses TLS if
  * the process's exposure has authorities. */
 MUST_USE rpc_channel *rpc_channel_new(const char *address, const char *service_token);
-/* For one of the addresses that `name`, a "host:port", has. A certificate must be for that host. */
-MUST_USE rpc_channel *rpc_channel_new_named(const char *address, const char *name,
-                                            const char *service_token);
+/* For another replica, at one of the addresses that `name`, a "host:port", has. A certificate must
+ * be for that host. A call that breaks off fails with COMMIT_STATE_UNKNOWN. */
+MUST_USE rpc_channel *rpc_channel_new_to_peer(const char *address, const char *name,
+                                              const char *service_token);
 /* For a user's channel, before its first call: sends this `authorization` header with each. */
 void rpc_channel_authorize(rpc_channel *channel, const char *authorization);
 /* Likewise: the message of a call that broke off will say that it may have been applied. */
 void rpc_channel_warn_of_doubt(rpc_channel *channel);
-/* The same, and its reason will be COMMIT_STATE_UNKNOWN. */
-void rpc_channel_report_doubt(rpc_channel *channel);
 /* No call may be in flight. */
 void rpc_channel_free(rpc_channel *channel);
 DEFINE_SCOPED(rpc_channel, rpc_channel_free)

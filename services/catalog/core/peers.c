@@ -60,8 +60,7 @@ status peers_forward(const peer_link *link, const call *caller, const ApiForward
 static void add_link(const peers *self, const char *name, const char *address) {
     SCOPED(shared_release) channel_link *made = shared_new(sizeof *made, destroy_link);
     *made = (channel_link){{memory_copy_text(address), identify},
-                           rpc_channel_new_named(address, name, self->service_token)};
-    rpc_channel_report_doubt(made->channel);
+                           rpc_channel_new_to_peer(address, name, self->service_token)};
     relay_add_peer(self->router, &made->link);
 }
 

@@ -30,7 +30,9 @@ def compare(rig: Rig, door: str, writers: int) -> Section:
             with rig.replicas("s3", count, with_peers=with_peers) as replicas:
                 result = rig.drive_replicas(replicas, filled=SNAPSHOTS, retained=SNAPSHOTS, **order)
             found[name].append(result)
-    section = Section(f"Replicas: {writers} writers over {door}, {SNAPSHOTS} snapshots, L = {L_MS} ms")
+    section = Section(
+        f"Replicas: {writers} writers over {door}, {SNAPSHOTS} snapshots, L = {L_MS} ms"
+    )
     for name, rounds in found.items():
         section.figures += [
             rate(name, rounds),
