@@ -174,6 +174,16 @@ static status stage(int directory, const char *name, slice bytes, object_version
     return OK;
 }
 
+/* A rename changes the directory once and the file not at all, but some file systems can't make one
+ * that spares an existing file. */
+static status publish(int directory, const char *staging, const char *name, write_outcome *out) {
+    bool named = renameat2(directory, staging, directory, name, RENAME_NOREPLACE) == 0 ||
+                 (errno != EEXIST && linkat(directory, staging, directory, name, 0) == 0);
+    SYSTEM(named || errno == EEXIST, "linking");
+    *out = named ? WRITE_APPLIED : WRITE_REFUSED;
+    return OK;
+}
+
 /* The functions below keep `result->outcome` true of whatever step they may fail at. */
 
 static status create_file(int directory, const char *staging, location place, slice bytes,
@@ -181,9 +191,7 @@ static status create_file(int directory, const char *staging, location place, sl
     write_outcome outcome = WRITE_REFUSED;
     if (faccessat(directory, name_of(place), F_OK, 0) != 0) {
         TRY(stage(directory, staging, bytes, &result->version));
-        bool linked = linkat(directory, staging, directory, name_of(place), 0) == 0;
-        SYSTEM(linked || errno == EEXIST, "linking");
-        outcome = linked ? WRITE_APPLIED : WRITE_REFUSED;
+        TRY(publish(directory, staging, name_of(place), &outcome));
     }
     result->outcome = WRITE_UNKNOWN;
     SYSTEM(fsync(directory) == 0, "syncing its folder");

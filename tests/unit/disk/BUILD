@@ -15,6 +15,7 @@ cc_test(
         "posix_fadvise",
         "pwrite",
         "renameat",
+        "renameat2",
     ]],
     deps = [
         "//lib/journal",

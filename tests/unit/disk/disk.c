@@ -230,6 +230,15 @@ WRAP(int, renameat, (int from, const char *old_name, int to, const char *new_nam
                                          : real_renameat(from, old_name, to, new_name);
 }
 
+/* A disk whose links may fail lacks this call, as NFS does, so that links are made. */
+WRAP(int, renameat2,
+     (int from, const char *old_name, int to, const char *new_name, unsigned flags)) {
+    LOCK_SCOPE(&lock);
+    errno = EINVAL;
+    return disk.faults.calls & CALL_LINKAT ? -1
+                                           : real_renameat2(from, old_name, to, new_name, flags);
+}
+
 WRAP(int, linkat, (int from, const char *old_name, int to, const char *new_name, int flags)) {
     LOCK_SCOPE(&lock);
     return is_due_to_fail(CALL_LINKAT) ? fail(CALL_LINKAT, EIO)
