@@ -47,10 +47,12 @@ status avro_take_item_count(slice *input, int64_t *out) {
 
 void avro_put_long(buffer *out, int64_t number) {
     uint64_t zigzag = number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1;
+    uint8_t *at = buffer_reserve(out, LAST_GROUP_SHIFT / GROUP_BITS + 1);
     for (; zigzag > GROUP_MASK; zigzag >>= GROUP_BITS) {
-        buffer_append_byte(out, (uint8_t)(zigzag | MORE_FOLLOWS));
+        *at++ = (uint8_t)(zigzag | MORE_FOLLOWS);
     }
-    buffer_append_byte(out, (uint8_t)zigzag);
+    *at++ = (uint8_t)zigzag;
+    out->size = (size_t)(at - out->data);
 }
 
 void avro_put_bytes(buffer *out, slice bytes) {

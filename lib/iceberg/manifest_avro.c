@@ -67,9 +67,20 @@ typedef struct {
     uint32_t own_case;
 } slot;
 
-static slot slot_of(const ProtobufCMessage *message, const avro_field *field) {
-    const ProtobufCFieldDescriptor *found =
-        protobuf_c_message_descriptor_get_field_by_name(message->descriptor, field->name);
+/* A message's field for each of a record's. */
+typedef const ProtobufCFieldDescriptor *const *columns;
+
+static columns columns_of(arena *memory, const avro_record *record,
+                          const ProtobufCMessageDescriptor *type) {
+    const ProtobufCFieldDescriptor **found =
+        ARENA_ARRAY(memory, const ProtobufCFieldDescriptor *, record->count);
+    for (size_t i = 0; i < record->count; i++) {
+        found[i] = protobuf_c_message_descriptor_get_field_by_name(type, record->fields[i].name);
+    }
+    return found;
+}
+
+static slot slot_of(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *found) {
     char *start = (char *)message;
     bool in_oneof = (found->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0;
     return (slot){start + found->offset,
@@ -125,7 +136,8 @@ static status fill_message(arena *memory, const avro_record *record, const avro_
                            ProtobufCMessage *message) {
     for (size_t i = 0; i < record->count; i++) {
         if (row[i].present) {
-            slot place = slot_of(message, &record->fields[i]);
+            slot place = slot_of(message, protobuf_c_message_descriptor_get_field_by_name(
+                                              message->descriptor, record->fields[i].name));
             TRY(read_value(memory, &record->fields[i], &row[i], place.value));
             if (place.oneof_case != NULL) {
                 *place.oneof_case = place.own_case;
@@ -172,21 +184,27 @@ status manifest_list_read(arena *memory, slice file, manifest_list *out) {
     return OK;
 }
 
-static void fill_row(arena *memory, const avro_record *record, const ProtobufCMessage *message,
-                     avro_value *row);
+typedef struct {
+    arena *memory;
+    columns of_summary;
+} row_maker;
 
-static avro_value summaries_value(arena *memory, const ApiPartitionSummaries *summaries) {
+static void fill_row(row_maker maker, const avro_record *record, columns sources,
+                     const ProtobufCMessage *message, avro_value *row);
+
+static avro_value summaries_value(row_maker maker, const ApiPartitionSummaries *summaries) {
     if (summaries == NULL) {
         return (avro_value){0};
     }
-    avro_value *rows = ARENA_ARRAY(memory, avro_value, summaries->n_fields * SUMMARY.count);
+    avro_value *rows = ARENA_ARRAY(maker.memory, avro_value, summaries->n_fields * SUMMARY.count);
     for (size_t i = 0; i < summaries->n_fields; i++) {
-        fill_row(memory, &SUMMARY, &summaries->fields[i]->base, &rows[i * SUMMARY.count]);
+        fill_row(maker, &SUMMARY, maker.of_summary, &summaries->fields[i]->base,
+                 &rows[i * SUMMARY.count]);
     }
     return (avro_value){true, .rows = rows, .count = summaries->n_fields};
 }
 
-static avro_value value_at(arena *memory, const avro_field *field, const void *place) {
+static avro_value value_at(row_maker maker, const avro_field *field, const void *place) {
     if (field->id == CONTENT_ID) {
         bool deletes =
             *(const ApiManifestContent *)place == API_MANIFEST_CONTENT__MANIFEST_CONTENT_DELETES;
@@ -203,16 +221,16 @@ static avro_value value_at(arena *memory, const avro_field *field, const void *p
     case AVRO_BYTES:
         return (avro_value){true, .bytes = slice_of_proto(*(const ProtobufCBinaryData *)place)};
     default:
-        return summaries_value(memory, *(ApiPartitionSummaries *const *)place);
+        return summaries_value(maker, *(ApiPartitionSummaries *const *)place);
     }
 }
 
-static void fill_row(arena *memory, const avro_record *record, const ProtobufCMessage *message,
-                     avro_value *row) {
+static void fill_row(row_maker maker, const avro_record *record, columns sources,
+                     const ProtobufCMessage *message, avro_value *row) {
     for (size_t i = 0; i < record->count; i++) {
-        slot place = slot_of(message, &record->fields[i]);
+        slot place = slot_of(message, sources[i]);
         if (place.oneof_case == NULL || *place.oneof_case == place.own_case) {
-            row[i] = value_at(memory, &record->fields[i], place.value);
+            row[i] = value_at(maker, &record->fields[i], place.value);
         }
     }
 }
@@ -241,10 +259,13 @@ status manifest_list_write(manifest_list entries, const manifest_list_snapshot *
     TRY(manifest_list_inherit(&scratch, entries, snapshot, &entries, &(int64_t){0}));
 
     avro_record record = entry_record(&scratch, snapshot->format_version, snapshot->format_version);
+    columns sources = columns_of(&scratch, &record, &api_manifest_file__descriptor);
+    row_maker maker = {&scratch,
+                       columns_of(&scratch, &SUMMARY, &api_partition_field_summary__descriptor)};
     SCOPED(buffer_release) buffer rows = {0};
     for (size_t i = 0; i < entries.count; i++) {
         avro_value row[COUNT_OF(ENTRY_FIELDS)] = {0};
-        fill_row(&scratch, &record, &entries.items[i]->base, row);
+        fill_row(maker, &record, sources, &entries.items[i]->base, row);
         avro_encode_row(&record, row, &rows);
     }
     avro_write(&record, list_metadata(&scratch, snapshot), sync_marker, buffer_slice(&rows),
