@@ -10,8 +10,8 @@
 enum {
     CONNECT_TIMEOUT_MS = 3000,
     SILENCE_SECONDS_MAX = 30,
-    IDLE_SECONDS_MAX = 15, /* Less than S3 allows, so that a kept connection is seldom dead. */
-    IDLE_CONNECTIONS_MAX = 64,
+    IDLE_SECONDS_MAX = 15,      /* Less than S3 allows, so that a kept connection is seldom dead. */
+    IDLE_CONNECTIONS_MAX = 256, /* libcurl counts the busy ones too. */
     POLL_MS = 60000,
 };
 
