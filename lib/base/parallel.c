@@ -1,8 +1,13 @@
 #include "lib/base/parallel.h"
 
+#include <stdatomic.h>
+
 #include "lib/base/sync.h"
 
-enum { EXTRA_THREADS_MAX = 15 };
+/* A caller can always start some threads, and more while the process has few. */
+enum { OWN_THREADS = 15, EXTRA_THREADS_MAX = 63, PROCESS_THREADS_MAX = 256 };
+
+static atomic_size_t process_threads;
 
 typedef struct {
     status (*work)(void *context, size_t index);
@@ -32,15 +37,24 @@ static void *take_work(void *argument) {
 }
 
 status parallel_for(size_t count, status (*work)(void *context, size_t index), void *context) {
+    return parallel_for_width(count, OWN_THREADS + 1, work, context);
+}
+
+status parallel_for_width(size_t count, size_t width, status (*work)(void *context, size_t index),
+                          void *context) {
     sharing job = {.work = work, .context = context, .count = count};
     pthread_t threads[EXTRA_THREADS_MAX];
     size_t started = 0;
-    for (; started + 1 < count && started < EXTRA_THREADS_MAX; started++) {
+    for (; started + 1 < MIN(count, width) && started < EXTRA_THREADS_MAX &&
+           (started < OWN_THREADS || process_threads < PROCESS_THREADS_MAX);
+         started++) {
+        process_threads++;
         threads[started] = thread_start("parallel", take_work, &job);
     }
     take_work(&job);
     for (size_t i = 0; i < started; i++) {
         pthread_join(threads[i], NULL);
+        process_threads--;
     }
     return job.failure;
 }

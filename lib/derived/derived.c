@@ -8,6 +8,8 @@
 
 /* Progress is kept after this many, so that a backlog that outlasts one call shrinks with each. */
 enum { LISTS_PER_ROUND = 64 };
+/* Bounds the memory of the lists being written at one time, unless they are very long. */
+enum { MANIFESTS_AT_ONCE = 65536, LISTS_AT_ONCE_MIN = 8 };
 
 struct derived_files {
     pthread_mutex_t lock;
@@ -104,26 +106,27 @@ void derived_forget(derived_files *known, const store_access *access, uint64_t e
     tree_remove(&known->tables, buffer_slice(&key));
 }
 
-status derived_write_metadata(const store_access *access, const char *url,
-                              const table_metadata *metadata) {
+static status write_metadata(derived_source source) {
     SCOPED(buffer_release) buffer json = {0};
-    table_metadata_render(metadata, SNAPSHOTS_ALL, &json);
-    return store_ensure_file(access, url, buffer_slice(&json));
+    table_metadata_render(source.version->metadata, SNAPSHOTS_ALL, &json);
+    return store_ensure_file(source.access, source.version->metadata_location, buffer_slice(&json));
 }
 
 typedef struct {
     derived_source source;
     const table_inline_list *lists;
+    bool asks_first;
+    atomic_size_t found;
 } list_round;
 
 static status write_list(void *context, size_t index) {
-    const list_round *round = context;
+    list_round *round = context;
     const table_inline_list *list = &round->lists[index];
-    /* Another process has often written it, and asking costs less than rendering and sending. */
     bool exists = false;
     TRY(call_check(round->source.access->call));
-    TRY(store_exists(round->source.access, list->path, &exists));
+    TRY(round->asks_first ? store_exists(round->source.access, list->path, &exists) : OK);
     if (exists) {
+        round->found++;
         return OK;
     }
     SCOPED(buffer_release) buffer avro = {0};
@@ -133,9 +136,16 @@ static status write_list(void *context, size_t index) {
 
 static status write_lists(derived_files *known, derived_source source, arena *memory) {
     table_inline_list_set lists = pending_lists(known, source, memory);
+    /* Another process has often written them, and asking costs less than rendering and sending. It
+     * goes in the same order, so after a round that found none the rest are hardly there. */
+    bool asks_first = true;
     for (size_t done = 0; done < lists.count;) {
         size_t count = MIN(lists.count - done, LISTS_PER_ROUND);
-        TRY(parallel_for(count, write_list, &(list_round){source, lists.items + done}));
+        size_t manifests = MAX(lists.items[done + count - 1].manifest_count, 1);
+        list_round round = {source, lists.items + done, asks_first, 0};
+        TRY(parallel_for_width(count, MAX(MANIFESTS_AT_ONCE / manifests, LISTS_AT_ONCE_MIN),
+                               write_list, &round));
+        asks_first = round.found > 0;
         done += count;
         advance(known, source, "", &lists.items[done - 1]);
     }
@@ -160,7 +170,7 @@ static status ensure(derived_files *known, derived_source source, bool only_list
         if (only_lists) {
             return OK;
         }
-        TRY(derived_write_metadata(source.access, version->metadata_location, version->metadata));
+        TRY(write_metadata(source));
     }
     derived_note(known, source);
     return OK;

@@ -32,7 +32,3 @@ MUST_USE status derived_ensure_lists(derived_files *known, derived_source source
 /* Records that its files exist. Only for a version that has committed. */
 void derived_note(derived_files *known, derived_source source);
 void derived_forget(derived_files *known, const store_access *access, uint64_t entry_id);
-
-/* Writes a metadata.json. The lists that it names must exist already. */
-MUST_USE status derived_write_metadata(const store_access *access, const char *url,
-                                       const table_metadata *metadata);

@@ -248,7 +248,8 @@ static void put_header(struct MHD_Response *response, const char *name, const ch
 /* Until the client has read the reply, all that the exchange holds is on its account. */
 static void await_reader(exchange *self) {
     http_server *server = self->server;
-    size_t held = self->reply.body.size + self->received.amount + self->decoded.amount;
+    size_t held = self->reply.body.size + self->reply.inset.size + self->received.amount +
+                  self->decoded.amount;
     budget_release(&server->bodies, &self->received);
     budget_release_decoded(&self->decoded);
     if (held > SMALL_BYTES_MAX) {
@@ -258,11 +259,23 @@ static void await_reader(exchange *self) {
     connection_set_waiting(&server->places, self->connection, true);
 }
 
+static struct MHD_Response *response_of(const http_server_reply *reply) {
+    slice body = reply->body;
+    if (reply->inset.size == 0) {
+        return MHD_create_response_from_buffer(body.size, (void *)body.data,
+                                               MHD_RESPMEM_PERSISTENT);
+    }
+    slice rest = slice_from(body, reply->inset_at);
+    const struct MHD_IoVec parts[] = {{body.data, reply->inset_at},
+                                      {reply->inset.data, reply->inset.size},
+                                      {rest.data, rest.size}};
+    return MHD_create_response_from_iovec(parts, COUNT_OF(parts), NULL, NULL);
+}
+
 static enum MHD_Result send_reply(exchange *self) {
     const http_server_reply *reply = &self->reply;
     await_reader(self);
-    struct MHD_Response *response = MHD_create_response_from_buffer(
-        reply->body.size, (void *)reply->body.data, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = response_of(reply);
     ASSERT(response != NULL);
     put_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply->content_type);
     for (size_t i = 0; i < reply->header_count; i++) {

@@ -51,6 +51,8 @@ typedef struct {
     int code; /* Starts as 200. */
     const char *content_type;
     slice body;
+    slice inset; /* If not empty, it is sent after the first `inset_at` bytes of the body. */
+    size_t inset_at;
     property *headers; /* Added by http_server_add_header. */
     size_t header_count;
 } http_server_reply;

@@ -40,6 +40,7 @@ cc_library(
     hdrs = [
         "table.h",
         "table_json.h",
+        "table_texts.h",
     ],
     deps = [
         ":manifest_list",

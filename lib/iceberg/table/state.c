@@ -1,5 +1,7 @@
 #include "lib/iceberg/table/state.h"
 
+#include <stdatomic.h>
+
 #include "lib/iceberg/table/inline_list.h"
 #include "lib/proto/proto.h"
 
@@ -40,6 +42,8 @@ table_metadata *table_draft(arena *memory, const table_metadata *base) {
                                          .last_partition_id = PARTITION_ID_FIRST - 1};
     table_metadata *table = shared_new(sizeof *table, table_destroy);
     *table = base == NULL ? empty : *base;
+    static atomic_uint_least64_t drafts;
+    table->draft_number = atomic_fetch_add_explicit(&drafts, 1, memory_order_relaxed);
     shared_retain(table->location);
     shared_retain(table->other_json);
     for_each_tree(table, retain_tree);

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct inline_list inline_list;
 
 struct table_metadata {
+    uint64_t draft_number; /* Unlike its address, never that of another table in this process. */
     int32_t format_version;
     uuid id;
     const char *location;   /* A shared block, as every value in a tree is. */

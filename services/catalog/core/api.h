@@ -129,6 +129,9 @@ typedef struct {
 MUST_USE status relation_load(core_request request, const char *catalog, relation_kind kind,
                               const ApiIdentifier *name, reply_needs needs, loaded_relation *out);
 
+/* Its metadata.json, with every snapshot. The arena holds it. */
+slice table_json(core_request request, arena *memory, const table_metadata *table);
+
 /* The table that `in` would create, with nothing stored. */
 MUST_USE status table_stage(core_request request, const char *catalog, const ApiCreateTable *in,
                             reply_needs needs, loaded_relation *out);

@@ -13,6 +13,11 @@ enum {
     START_MS_MAX = 15000,
     REQUEST_ID_BYTES_MAX = 128,
 };
+#define TABLE_TEXT_BYTES_MAX (16 * MIB)
+
+slice table_json(core_request request, arena *memory, const table_metadata *table) {
+    return table_texts_get(request.core->texts, memory, table);
+}
 
 status core_read_registry(core_request request, const state **out) {
     return journal_read(journals_registry(request.core->journals), request.call, 0, request.memory,
@@ -101,7 +106,8 @@ status core_new(cloud_client *cloud, const char *store_url, core_settings settin
                    .journals = all,
                    .replica_id = replica_id,
                    .router = relay_new(replica_id),
-                   .derived = derived_files_new()};
+                   .derived = derived_files_new(),
+                   .texts = table_texts_new(TABLE_TEXT_BYTES_MAX)};
     if (settings.peers.count > 0) {
         TRY(peers_new(self->router, settings.peers, settings.service_token, &self->peers));
     }
@@ -128,6 +134,7 @@ void core_free(core *self) {
     relay_free(self->router);
     journals_free(self->journals);
     derived_files_free(self->derived);
+    table_texts_free(self->texts);
     status_release(self->registry_failure);
     tree_release(&self->mixed_tables);
     free(self->store_url);

@@ -4,6 +4,7 @@
 #include "lib/base/ticker.h"
 #include "lib/base/turns.h"
 #include "lib/derived/derived.h"
+#include "lib/iceberg/table_texts.h"
 #include "lib/journal/journals.h"
 #include "lib/proto/proto.h"
 #include "services/catalog/core/peers.h"
@@ -18,6 +19,7 @@ struct core {
     relay *router;
     peers *peers; /* NULL without any. */
     derived_files *derived;
+    table_texts *texts;
     turns committers;
     ticker *registry_refresher;
 

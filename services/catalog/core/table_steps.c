@@ -140,9 +140,8 @@ static status plan_version(const step_run *run, const StoredEntry *entry, const 
         ARENA_PUSH(step_lasting_memory(run), out->own_files.items, out->own_files.count, file);
         return OK;
     }
-    SCOPED(buffer_release) buffer json = {0};
-    table_metadata_render(table, SNAPSHOTS_ALL, &json);
-    TRY(plan_write_file(run, file, buffer_slice(&json), out));
+    SCOPED(arena_release) arena scratch = {0};
+    TRY(plan_write_file(run, file, table_json(run->catalog->request, &scratch, table), out));
     out->file_exists = true;
     return OK;
 }

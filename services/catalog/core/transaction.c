@@ -207,8 +207,9 @@ static bool rehearse(transaction *self, const root *seen) {
 static status write_one_beside(void *context, size_t index) {
     const transaction *self = context;
     plan *planned = self->beside[index];
-    TRY(derived_write_metadata(&self->access, planned->relation.metadata_location,
-                               planned->relation.table));
+    SCOPED(arena_release) arena scratch = {0};
+    TRY(store_ensure_file(&self->access, planned->relation.metadata_location,
+                          table_json(self->catalog.request, &scratch, planned->relation.table)));
     planned->file_exists = true;
     return OK;
 }

@@ -22,6 +22,8 @@ typedef struct {
 
     json_t *body; /* Parsed for the routes that take one. */
     buffer json;  /* The reply. Left empty, it is 204. */
+    slice inset;  /* A part of it that is held elsewhere, and belongs at `inset_at`. */
+    size_t inset_at;
     bool renders_own_failure;
 } exchange;
 

@@ -196,6 +196,8 @@ static void handle(void *context, const http_server_request *request, http_serve
     } else if (json.size > 0) {
         reply->content_type = "application/json";
         reply->body = json;
+        reply->inset = self.inset;
+        reply->inset_at = self.inset_at;
     } else if (reply->code == 200) {
         reply->code = 204;
     }

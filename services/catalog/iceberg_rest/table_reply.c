@@ -89,7 +89,12 @@ static void begin_table(exchange *self, const loaded_relation *loaded, snapshot_
                                entity_tag(self, loaded, snapshots));
     }
     json_append_key(&self->json, "metadata");
-    table_metadata_render(loaded->table, snapshots, &self->json);
+    if (snapshots == SNAPSHOTS_ALL) {
+        self->inset = table_json(self->core, self->memory, loaded->table);
+        self->inset_at = self->json.size;
+    } else {
+        table_metadata_render(loaded->table, snapshots, &self->json);
+    }
 }
 
 void show_loaded_table(exchange *self, const loaded_relation *loaded, snapshot_choice snapshots) {

@@ -1,5 +1,7 @@
 #include "tests/unit/iceberg/table/rig.h"
 
+#include "lib/iceberg/table_texts.h"
+
 static char *swapped(arena *memory, const char *text, char from, char to) {
     char *copy = arena_text(memory, text);
     for (char *at = strchr(copy, from); at != NULL; at = strchr(at, from)) {
@@ -56,6 +58,21 @@ static const table_metadata *through_storage(arena *memory, const table_metadata
     return arena_hold(memory, shared_retain(restored));
 }
 
+/* Each text is made from the one before it, as in a catalog. */
+static void check_texts(const table_metadata *base, const table_metadata *replayed,
+                        const table_metadata *planned) {
+    SCOPED(arena_release) arena scratch = {0};
+    table_texts *kept = table_texts_new(SIZE_MAX);
+    const table_metadata *versions[] = {base, planned, replayed, base, replayed};
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        if (versions[i] != NULL) {
+            CHECK_TEXT(arena_text_from(&scratch, table_texts_get(kept, &scratch, versions[i])),
+                       render(&scratch, versions[i]));
+        }
+    }
+    table_texts_free(kept);
+}
+
 static void check_replay(arena *memory, const rig *self, const table_metadata *base) {
     slice bytes = proto_pack(memory, &self->plan.delta->base);
     StoredMetadataDelta *delta = NULL;
@@ -63,6 +80,7 @@ static void check_replay(arena *memory, const rig *self, const table_metadata *b
     CHECK_OK(PROTO_UNPACK(memory, StoredMetadataDelta, PROTO_FROM_STORAGE, bytes, &delta));
     CHECK_OK(table_replay(memory, base, self->context.previous_file, delta, &replayed));
     check_same(memory, replayed, self->table);
+    check_texts(base, replayed, self->table);
 }
 
 void rig_check_every_route(const rig *self) {
