@@ -28,7 +28,7 @@ status process_find_program(arena *memory, const char *service, const char **out
 }
 
 static _Noreturn void become(char *const *argv, char *const *environment, int ready_fd,
-                             pid_t parent) {
+                             int start_fd, pid_t parent) {
     /* In a group of its own it misses the terminal's Ctrl-C, so the services stop in order.
      * Ignoring SIGTTOU lets it write to the terminal all the same. */
     setpgid(0, 0);
@@ -40,6 +40,7 @@ static _Noreturn void become(char *const *argv, char *const *environment, int re
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() == parent) { /* It may have died before the line above. */
         fcntl(ready_fd, F_SETFD, 0);
+        fcntl(start_fd, F_SETFD, 0);
         execve(argv[0], argv, environment);
         fprintf(stderr, "growler: cannot run %s: %s\n", argv[0], strerror(errno));
     }
@@ -48,26 +49,43 @@ static _Noreturn void become(char *const *argv, char *const *environment, int re
 
 status process_start(text_list words, char *const *environment, process *out) {
     int ready[2];
+    int start[2];
     REQUIRE(pipe2(ready, O_CLOEXEC) == 0, OVERLOADED, "cannot make a pipe: %s", strerror(errno));
+    if (pipe2(start, O_CLOEXEC) != 0) {
+        status cause = FAIL(OVERLOADED, "cannot make a pipe: %s", strerror(errno));
+        close(ready[0]);
+        close(ready[1]);
+        return cause;
+    }
 
     SCOPED(arena_release) arena scratch = {0};
-    char **argv = ARENA_ARRAY(&scratch, char *, words.count + 2);
+    char **argv = ARENA_ARRAY(&scratch, char *, words.count + 3);
     memcpy(argv, words.items, words.count * sizeof(char *));
     argv[words.count] = arena_printf(&scratch, "--ready-fd=%d", ready[1]);
+    argv[words.count + 1] = arena_printf(&scratch, "--start-fd=%d", start[0]);
 
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid == 0) {
-        become(argv, environment, ready[1], parent);
+        become(argv, environment, ready[1], start[0], parent);
     }
     int fork_error = errno;
     close(ready[1]);
+    close(start[0]);
     if (pid < 0) {
+        close(start[1]);
         close(ready[0]);
         return FAIL(OVERLOADED, "cannot start %s: %s", argv[0], strerror(fork_error));
     }
-    *out = (process){pid, ready[0]};
+    *out = (process){pid, ready[0], start[1]};
     return OK;
+}
+
+void process_let_go_on(process *child) {
+    if (child->start_fd >= 0) {
+        close(child->start_fd);
+        child->start_fd = -1;
+    }
 }
 
 static void close_ready(process *child) {
@@ -99,6 +117,7 @@ static bool has_ended(process *child, int wait_options, int *how) {
         return false;
     }
     close_ready(child);
+    process_let_go_on(child);
     *child = (process){0};
     return true;
 }

@@ -139,6 +139,8 @@ static status tend(supervisor *self, size_t which) {
         SCOPED(status_release) status launched = launch(self, which);
         if (failed(launched)) {
             plan_restart(self, which, arena_printf(&scratch, "is down: %s", launched.message));
+        } else {
+            process_let_go_on(&service->running);
         }
     }
     return OK;
@@ -219,9 +221,12 @@ status supervisor_new(supervisor_settings settings, supervisor **out) {
     return OK;
 }
 
-/* The vendor starts first, and must know the catalog's port. While the socket is open the system
- * gives its port to nobody else, and since it doesn't listen, the catalog can take it. */
+/* The services are told each other's ports before any has started. While the socket is open the
+ * system gives its port to nobody else, and since it doesn't listen, a service can take it. */
 static status reserve_port(int reservation, int *port) {
+    if (*port != 0) {
+        return OK;
+    }
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     REQUIRE(setsockopt(reservation, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
                 bind(reservation, (struct sockaddr *)&address, sizeof address) == 0 &&
@@ -232,8 +237,8 @@ static status reserve_port(int reservation, int *port) {
     return OK;
 }
 
-static status launch_and_wait(supervisor *self, size_t which) {
-    TRY(launch(self, which));
+static status start_and_wait(supervisor *self, size_t which) {
+    process_let_go_on(&self->children[which].running);
     while (!self->children[which].was_ready) {
         TRY(step(self));
     }
@@ -241,7 +246,8 @@ static status launch_and_wait(supervisor *self, size_t which) {
 }
 
 status supervisor_start_vendor_alone(supervisor *self, int *port) {
-    TRY(launch_and_wait(self, VENDOR));
+    TRY(launch(self, VENDOR));
+    TRY(start_and_wait(self, VENDOR));
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -254,12 +260,16 @@ const char *supervisor_token(const supervisor *self) {
 }
 
 status supervisor_start(supervisor *self, supervisor_ports *out) {
-    SCOPED(close) int reservation = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (self->children[CATALOG].ports.grpc == 0) {
-        TRY(reserve_port(reservation, &self->children[CATALOG].ports.grpc));
+    SCOPED(close) int for_vendor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    SCOPED(close) int for_catalog = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    TRY(reserve_port(for_vendor, &self->children[VENDOR].ports.grpc));
+    TRY(reserve_port(for_catalog, &self->children[CATALOG].ports.grpc));
+    /* Loading its libraries is most of a service's start, and needs none of the others. */
+    for (size_t i = 0; i < SERVICE_COUNT; i++) {
+        TRY(launch(self, i));
     }
     for (size_t i = 0; i < SERVICE_COUNT; i++) {
-        TRY(launch_and_wait(self, i));
+        TRY(start_and_wait(self, i));
     }
     *out = (supervisor_ports){.http = self->children[CATALOG].ports.http,
                               .grpc = self->children[CATALOG].ports.grpc,

@@ -19,6 +19,7 @@ typedef struct {
     service self;
     const char *program;
     int64_t ready_descriptor; /* Negative if nobody asked. */
+    int64_t start_descriptor; /* Likewise. */
     exposure exposed;
     const char *audit_log;
     sigset_t stop_signals;
@@ -35,12 +36,30 @@ static void parse_flags(process *running, const service_definition *definition, 
          .text = &running->audit_log},
         {"ready-fd", "N", "A descriptor to write the ports to, once serving.",
          .integer = &running->ready_descriptor},
+        {"start-fd", "N", "A descriptor whose end of file to wait for, before starting.",
+         .integer = &running->start_descriptor},
     };
     flag_list flags =
         flags_join(memory, definition->flags, exposure_flags(memory, &running->exposed));
     flags_command command = {running->program, definition->summary,
                              flags_join(memory, flags, (flag_list)FLAG_LIST(own)), NULL};
     flags_parse_or_exit(memory, &command, argc, argv);
+}
+
+/* It lets a supervisor load its services side by side, and still start them in order. */
+static status await_start(int64_t descriptor) {
+    if (descriptor < 0) {
+        return OK;
+    }
+    ssize_t count = 0;
+    do {
+        count =
+            descriptor > INT_MAX ? -1 : TEMP_FAILURE_RETRY(read((int)descriptor, &(char){0}, 1));
+    } while (count > 0);
+    REQUIRE(count == 0, MISCONFIGURED, "--start-fd %" PRId64 " is not open for reading",
+            descriptor);
+    close((int)descriptor);
+    return OK;
 }
 
 static status prepare(process *running) {
@@ -96,6 +115,7 @@ static void stop_as_deaf(void) {
 
 static status start(process *running, const service_definition *definition) {
     service *self = &running->self;
+    TRY(await_start(running->start_descriptor));
     TRY(prepare(running));
     if (definition->http_port != NULL) {
         TRY(http_server_bind(*definition->http_port, &running->http));
@@ -139,6 +159,7 @@ int service_main(const service_definition *definition, int argc, char **argv) {
         .self.memory = &memory,
         .program = arena_printf(&memory, "growler-%s", definition->name),
         .ready_descriptor = -1,
+        .start_descriptor = -1,
     };
     parse_flags(&running, definition, argc, argv);
     log_set_service(definition->name);

@@ -185,7 +185,9 @@ def test_every_flag_of_the_vendor_is_passed_on(start_growler, installed):
     names = set(re.findall(r"^ +(--[a-z-]+) [A-Z]", usage, re.MULTILINE))
     flags = [
         f"{name}=a value"
-        for name in sorted(names - {"--store", "--grpc-port", "--catalog", "--ready-fd"})
+        for name in sorted(
+            names - {"--store", "--grpc-port", "--catalog", "--ready-fd", "--start-fd"}
+        )
     ]
     assert "--store-role=a value" in flags
     replace_service(installed, "vendor", 'printf "%s\\n" "$@" >&2')

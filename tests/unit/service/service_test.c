@@ -89,6 +89,8 @@ TEST(a_failure_to_start_is_one_line) {
     check_ends(launch(memory, "--fail"), 1, "growler-demo: no such bucket\n");
     check_ends(launch(memory, "--ready-fd 900"), 1,
                "growler-demo: --ready-fd 900 is not an open descriptor\n");
+    check_ends(launch(memory, "--start-fd 900"), 1,
+               "growler-demo: --start-fd 900 is not open for reading\n");
 }
 
 TEST(a_port_in_use_is_reported_before_the_service_starts) {
