@@ -249,6 +249,10 @@ void *scenario_run(UNUSED void *unused) {
         machine_sleep_ms(machine_pick(0, 1000));
         upset();
     }
+    /* A pause is a fault until it ends, when the storage requests that it held up time out. */
+    for (int i = 0; i < NODE_COUNT; i++) {
+        machine_sleep_ms(MAX(0, cluster_node(i)->self.paused_until_ms - machine_now_ms()));
+    }
     machine_trace("the faults end");
     forwarding_set_faults(0);
     run.weather.fault_percent = 0;
