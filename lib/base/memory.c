@@ -1,6 +1,5 @@
 #include "lib/base/memory.h"
 
-#include <malloc.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -55,6 +54,12 @@ void *shared_retain(const void *block) {
     return (void *)block;
 }
 
+void shared_prefetch(const void *block) {
+    if (block != NULL) {
+        __builtin_prefetch(header_of(block), 1);
+    }
+}
+
 void shared_release(const void *block) {
     if (block == NULL) {
         return;
@@ -70,8 +75,4 @@ void shared_release(const void *block) {
 
 bool shared_is_unique(const void *block) {
     return atomic_load_explicit(&header_of(block)->references, memory_order_acquire) == 1;
-}
-
-void memory_give_back(void) {
-    malloc_trim(0);
 }

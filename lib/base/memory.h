@@ -16,7 +16,9 @@ MUST_USE __attribute__((returns_nonnull)) void *shared_new(size_t size, void (*d
 /* A copy of a text as a shared block. */
 MUST_USE const char *shared_text(const char *text);
 
-/* Both accept NULL. */
+/* These accept NULL. Counting a reference waits for its cache miss, so a caller with several cold
+ * blocks prefetches them first. */
+void shared_prefetch(const void *block);
 void *shared_retain(const void *block);
 void shared_release(const void *block);
 
@@ -35,6 +37,3 @@ static inline void shared_release_at(const void *at) {
         (variable) = (owned);               \
         shared_release(replaced_);          \
     } while (0)
-
-/* Returns freed pages to the system, which glibc seldom does. Other threads may wait meanwhile. */
-void memory_give_back(void);

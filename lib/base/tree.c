@@ -29,8 +29,15 @@ static int compare(slice key, const node *at) {
     return slice_compare(key, key_of(at));
 }
 
+static void prefetch_parts(const node *at) {
+    shared_prefetch(at->child[0]);
+    shared_prefetch(at->child[1]);
+    shared_prefetch(at->value);
+}
+
 static void node_destroy(void *block) {
     node *at = block;
+    prefetch_parts(at);
     shared_release(at->child[0]);
     shared_release(at->child[1]);
     shared_release(at->value);
@@ -53,6 +60,7 @@ static node *writable(node *at) {
     if (shared_is_unique(at)) {
         return at;
     }
+    prefetch_parts(at);
     node *copy = node_new(key_of(at), at->value);
     copy->child[0] = shared_retain(at->child[0]);
     copy->child[1] = shared_retain(at->child[1]);

@@ -2,9 +2,6 @@
 #include "lib/journal/contents.h"
 #include "lib/proto/proto.h"
 
-/* Decoding takes several times as much for a moment. */
-#define LARGE_DIRECTORY_BYTES (8 * MIB)
-
 /* A segment that `earlier` has keeps the body that it has read. */
 static status add_segments(tree *all, const StoredCheckpoint *checkpoint, const contents *earlier) {
     for (size_t i = 0; i < checkpoint->n_segments; i++) {
@@ -49,10 +46,6 @@ static status read_directory(const segment *base, const contents *earlier,
     }
     out->ledger.position = out->events_after = stored->position;
     out->ledger.history = stored->history;
-    arena_release(&scratch);
-    if (base->reference->size >= LARGE_DIRECTORY_BYTES) {
-        memory_give_back();
-    }
     return status_wrap(result, "segment %s", base->reference->name);
 }
 

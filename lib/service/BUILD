@@ -48,3 +48,10 @@ cc_library(
         "//lib/rpc",
     ],
 )
+
+cc_library(
+    name = "allocator",
+    srcs = ["allocator.c"],
+    linkopts = ["-ljemalloc"],
+    alwayslink = True,
+)

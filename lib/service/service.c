@@ -63,7 +63,8 @@ static status await_start(int64_t descriptor) {
 }
 
 static status prepare(process *running) {
-    /* glibc would keep eight heaps for each core, and each holds on to memory. */
+    /* Where glibc allocates, it would keep eight heaps for each core, and each holds on to memory.
+     */
     mallopt(M_ARENA_MAX, MALLOC_ARENAS_MAX);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ,

@@ -1,6 +1,7 @@
 cc_binary(
     name = "growler-catalog",
     srcs = ["main.c"],
+    malloc = "//lib/service:allocator",
     visibility = ["//visibility:public"],
     deps = [
         "//lib/service",

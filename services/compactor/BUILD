@@ -45,6 +45,7 @@ cc_library(
 cc_binary(
     name = "growler-compactor",
     srcs = ["main.c"],
+    malloc = "//lib/service:allocator",
     visibility = ["//visibility:public"],
     deps = [
         ":compactor",

@@ -102,9 +102,6 @@ static status prepare_and_offer(compactor *self, due_root due, const call *calle
 /* A checkpoint that has gone stale is no failure: someone else has compacted. */
 static status compact(compactor *self, due_root due, const call *caller) {
     SCOPED(status_release) status result = prepare_and_offer(self, due, caller);
-    if (due.depth == COMPACT_BY_FOLD) {
-        memory_give_back();
-    }
     return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
 }
 
@@ -275,8 +272,6 @@ static void run_sweep(void *context, const call *caller) {
     if (!call_is_over(caller)) {
         self->next_catalog_id = 0;
     }
-    /* A compaction needs much memory for a moment, and glibc would keep it. */
-    memory_give_back();
     self->sweep_at_ms = clock_steady_ms() + SWEEP_PAUSE_MS;
 }
 

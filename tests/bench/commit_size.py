@@ -1,9 +1,6 @@
 """What one append writes: the bytes that it adds to the root, and any other files."""
 
-import argparse
 import random
-import statistics
-import tempfile
 import time
 import uuid
 from collections.abc import Callable
@@ -16,7 +13,6 @@ from pyiceberg.manifest import ManifestContent, ManifestFile, write_manifest_lis
 from tests.support import manifests
 from tests.support.growler import Growler
 from tests.support.manifests import MODES, ON_LOAD, SharedTable, configure, frame_sizes, root_of
-from tests.support.system import isolate_environment
 
 HISTORY_PER_COMMIT = 500
 NO_COMPACTION = {
@@ -169,33 +165,3 @@ def measure(growler: Growler, mode: str, writer: str, *, version: int, at: int, 
     sizes = frame_sizes(root_of(store))[frames:]
     others = [path.stat().st_size for path in set(store.rglob("*")) - files]
     return Cost(sizes, (len(sizes) + len(others)) / runs, sum(others) / runs)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="tools/bench commit_size", description=__doc__)
-    parser.add_argument("--snapshots", type=int, nargs="+", default=[10, 10_000])
-    parser.add_argument("--format", type=int, choices=[2, 3], default=2)
-    parser.add_argument("--runs", type=int, default=11)
-    given = parser.parse_args()
-    if min(given.runs, *given.snapshots) < 1:
-        parser.error("--runs and --snapshots must be at least 1")
-    isolate_environment()
-    print(f"Format {given.format}; for each of {given.runs} appends, what the server writes\n")
-    row = "{:<9}{:<17}{:>10}{:>13}{:>11}{:>8}{:>13}".format
-    print(row("mode", "writer", "snapshots", "root, median", "root, most", "writes", "other bytes"))
-    for mode, writer in CASES:
-        for at in given.snapshots:
-            with (
-                tempfile.TemporaryDirectory() as folder,
-                Growler(Path(folder, "store"), Path(folder, "home")) as growler,
-            ):
-                cost = measure(growler, mode, writer, version=given.format, at=at, runs=given.runs)
-            root = (statistics.median_high(cost.root_bytes), max(cost.root_bytes))
-            others = (f"{cost.writes:g}", f"{cost.other_bytes:,.0f}")
-            print(
-                row("pointer" if mode == "pointer" else "inline", writer, f"{at:,}", *root, *others)
-            )
-
-
-if __name__ == "__main__":
-    main()

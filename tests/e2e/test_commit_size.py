@@ -1,4 +1,4 @@
-"""The bytes that an append adds to the root. `tools/bench commit_size` prints them."""
+"""The bytes that an append adds to the root. `tools/bench commit_bytes` prints them."""
 
 import pytest
 

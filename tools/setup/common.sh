@@ -14,7 +14,7 @@ BUILD_PACKAGES=(
     protobuf-compiler libprotobuf-dev protobuf-c-compiler libprotobuf-c-dev nanopb libnanopb-dev
     libgrpc-dev libcurl4-openssl-dev ca-certificates libssl-dev libsodium-dev libseccomp-dev
     libmicrohttpd-dev libgnutls28-dev libjansson-dev libexpat1-dev libunistring-dev libcunit1-dev
-    zlib1g-dev libzstd-dev libsnappy-dev libbz2-dev libkrb5-dev
+    zlib1g-dev libzstd-dev libsnappy-dev libbz2-dev libkrb5-dev libjemalloc-dev
 )
 
 say() {

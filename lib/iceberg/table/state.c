@@ -26,6 +26,10 @@ static void for_each_tree(table_metadata *table, void (*visit)(tree *)) {
     }
 }
 
+static void prefetch_tree(tree *map) {
+    shared_prefetch(map->root);
+}
+
 static void retain_tree(tree *map) {
     *map = tree_copy(*map);
 }
@@ -44,6 +48,7 @@ table_metadata *table_draft(arena *memory, const table_metadata *base) {
     *table = base == NULL ? empty : *base;
     static atomic_uint_least64_t drafts;
     table->draft_number = atomic_fetch_add_explicit(&drafts, 1, memory_order_relaxed);
+    for_each_tree(table, prefetch_tree);
     shared_retain(table->location);
     shared_retain(table->other_json);
     for_each_tree(table, retain_tree);

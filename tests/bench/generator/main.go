@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"log"
 	"os"
+	"runtime"
 	"runtime/debug"
 )
 
@@ -22,6 +23,7 @@ func must[T any](value T, err error) T {
 func main() {
 	log.SetFlags(0)
 	// The cores are shared with the server on trial, and memory is not short.
+	runtime.GOMAXPROCS(max(1, runtime.NumCPU()/2))
 	debug.SetGCPercent(800)
 	debug.SetMemoryLimit(3 << 30)
 	switch {
