@@ -5,7 +5,7 @@
 #include "lib/base/sync.h"
 
 /* A caller can always start some threads, and more while the process has few. */
-enum { OWN_THREADS = 15, EXTRA_THREADS_MAX = 63, PROCESS_THREADS_MAX = 256 };
+enum { OWN_THREADS = 3, EXTRA_THREADS_MAX = 63, PROCESS_THREADS_MAX = 256, USUAL_WIDTH = 16 };
 
 static atomic_size_t process_threads;
 
@@ -37,7 +37,7 @@ static void *take_work(void *argument) {
 }
 
 status parallel_for(size_t count, status (*work)(void *context, size_t index), void *context) {
-    return parallel_for_width(count, OWN_THREADS + 1, work, context);
+    return parallel_for_width(count, USUAL_WIDTH, work, context);
 }
 
 status parallel_for_width(size_t count, size_t width, status (*work)(void *context, size_t index),

@@ -78,8 +78,8 @@ static status attempt(const store_access *access, arena *memory, exchange *next)
     next->server = endpoint_server(memory, request.url);
     http_fetch fetch = {next->request.method, request.url, request.headers, next->body,
                         .answer_bytes_max = MAX(next->answer_bytes_max, SHORT_ANSWER_BYTES_MAX)};
-    status fetched =
-        http_client_fetch(cloud_http(access->cloud), access->call, memory, &fetch, &next->answer);
+    status fetched = http_client_fetch(cloud_http(access->cloud, access->catalog_uuid),
+                                       access->call, memory, &fetch, &next->answer);
     if (fetched.reason == REASON_SERVICE_UNAVAILABLE) {
         fetched = next->answer.sends > 0
                       ? status_wrap(fetched, "no answer from %s", next->server)

@@ -15,7 +15,8 @@ enum {
 };
 
 struct cloud_client {
-    http_client *http;
+    http_client *state_http;
+    http_client *files_http;
     char *vendor_address;
     char *service_token;
 
@@ -27,7 +28,8 @@ struct cloud_client {
 
 cloud_client *cloud_client_new(const char *vendor_address, const char *service_token) {
     cloud_client *cloud = memory_new(sizeof *cloud);
-    cloud->http = http_client_new();
+    cloud->state_http = http_client_new();
+    cloud->files_http = http_client_new();
     cloud->vendor_address = vendor_address == NULL ? NULL : memory_copy_text(vendor_address);
     cloud->service_token = service_token == NULL ? NULL : memory_copy_text(service_token);
     return cloud;
@@ -37,15 +39,16 @@ void cloud_client_free(cloud_client *cloud) {
     if (cloud->vendor != NULL) {
         rpc_channel_free(cloud->vendor);
     }
-    http_client_free(cloud->http);
+    http_client_free(cloud->state_http);
+    http_client_free(cloud->files_http);
     shared_release(cloud->store_credential);
     free(cloud->vendor_address);
     free(cloud->service_token);
     free(cloud);
 }
 
-http_client *cloud_http(cloud_client *cloud) {
-    return cloud->http;
+http_client *cloud_http(cloud_client *cloud, const char *catalog_uuid) {
+    return catalog_uuid == NULL ? cloud->state_http : cloud->files_http;
 }
 
 static status find_vendor(cloud_client *cloud, rpc_channel **out) {

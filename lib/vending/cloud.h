@@ -7,7 +7,9 @@
 #include "lib/vending/envelope.h"
 #include "lib/vending/vending.h"
 
-http_client *cloud_http(cloud_client *cloud);
+/* For a catalog's table files, or with NULL for the state store. They are apart, so that a root's
+ * write never waits behind a burst of files. */
+http_client *cloud_http(cloud_client *cloud, const char *catalog_uuid);
 
 /* `catalog_uuid` is NULL for the state store. */
 MUST_USE status cloud_sign(cloud_client *cloud, const call *caller, arena *memory,

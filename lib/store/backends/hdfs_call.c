@@ -42,8 +42,8 @@ static status fetch(const store_access *access, arena *memory, const http_fetch 
                     hdfs_call *next) {
     next->server = endpoint_server(memory, request->url);
     next->error = (cloud_error){0};
-    status fetched =
-        http_client_fetch(cloud_http(access->cloud), access->call, memory, request, &next->answer);
+    status fetched = http_client_fetch(cloud_http(access->cloud, access->catalog_uuid),
+                                       access->call, memory, request, &next->answer);
     if (fetched.reason == REASON_SERVICE_UNAVAILABLE) {
         return status_as(REASON_STORAGE_UNAVAILABLE,
                          status_wrap(fetched, "no answer from %s", next->server));

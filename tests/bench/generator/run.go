@@ -15,6 +15,7 @@ import (
 
 const (
 	writersOnGrpcConnection = 32
+	drainingWriters         = 32 // More would only run out of time together.
 	drainTimeMax            = 10 * time.Minute
 )
 
@@ -193,7 +194,10 @@ func run(order Order) (out Result) {
 	ended := time.Now()
 	announce("ended")
 	var losses atomic.Int64
+	turns := make(chan struct{}, drainingWriters)
 	together(owners, func(w *writer) {
+		turns <- struct{}{}
+		defer func() { <-turns }()
 		for index, final := range w.drain() {
 			if err := w.tables[index].verify(final); err != nil {
 				log.Print(err)
