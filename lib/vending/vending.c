@@ -8,6 +8,8 @@ typedef struct {
     account_scope scope;
     const char *scheme;
     vending_settings settings;
+    bool is_checked_by_vendor; /* So the providers need not be asked here whether they can cover it.
+                                */
 } group;
 
 /* Leaves `out->scheme` NULL for a location that takes no credential. */
@@ -43,7 +45,7 @@ static status join(arena *memory, group *joined, const group *single, const char
             "one credential covers at most %d locations", SCOPE_LOCATIONS_MAX);
     TRY(settings_parse_scope(memory, url, &(location){0}));
     ARENA_PUSH(memory, locations.items, locations.count, url);
-    for (size_t i = 0; i < joined->settings.provider_count; i++) {
+    for (size_t i = 0; !joined->is_checked_by_vendor && i < joined->settings.provider_count; i++) {
         const provider_kind *kind = joined->settings.providers[i].kind;
         if (kind->check_scope != NULL) {
             TRY(kind->check_scope(memory, joined->scope.account.settings, locations));
@@ -54,8 +56,8 @@ static status join(arena *memory, group *joined, const group *single, const char
 }
 
 /* `first_wanting` is the first location that takes a credential, whether or not it is claimed. */
-static status one_group(arena *memory, const vending_scope *scope, group *out,
-                        const char **first_wanting) {
+static status one_group(arena *memory, const vending_scope *scope, bool is_checked_by_vendor,
+                        group *out, const char **first_wanting) {
     group *singles = ARENA_ARRAY(memory, group, scope->locations.count);
     *out = (group){0};
     *first_wanting = NULL;
@@ -68,6 +70,7 @@ static status one_group(arena *memory, const vending_scope *scope, group *out,
             *out = singles[i];
         }
     }
+    out->is_checked_by_vendor = is_checked_by_vendor;
     for (size_t i = 0; is_claimed(out) && i < scope->locations.count; i++) {
         if (singles[i].scheme != NULL) {
             TRY(join(memory, out, &singles[i], scope->locations.items[i]));
@@ -80,7 +83,7 @@ status vending_check_scope(properties catalog, text_list locations) {
     SCOPED(arena_release) arena scratch = {0};
     vending_scope scope = {.catalog_properties = catalog, .locations = locations};
     SCOPED(status_release)
-    status grouped = one_group(&scratch, &scope, &(group){0}, &(const char *){NULL});
+    status grouped = one_group(&scratch, &scope, false, &(group){0}, &(const char *){NULL});
     /* Rival accounts are no fault of the location's, and fail when a credential is asked for. */
     return grouped.reason == REASON_CREDENTIALS_UNAVAILABLE ? OK : TAKE(grouped);
 }
@@ -102,7 +105,7 @@ status vending_get_credential(vending_source source, const call *caller, arena *
     *out = (vended_credential){0};
     group all;
     const char *wanting = NULL;
-    TRY(one_group(memory, scope, &all, &wanting));
+    TRY(one_group(memory, scope, true, &all, &wanting));
     TRY(is_claimed(&all) ? vend(source, caller, memory, &all, out) : OK);
     REQUIRE(out->type != NULL || wanting == NULL, CREDENTIALS_UNAVAILABLE,
             "No credential provider of this catalog serves `%s`. Add one for `%.*s` to its "
