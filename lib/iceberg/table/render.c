@@ -216,7 +216,7 @@ void table_metadata_render(const table_metadata *table, snapshot_choice snapshot
     rendition_destroy(&made);
 }
 
-const rendition *rendition_new(const table_metadata *table, const rendition *earlier) {
+const rendition *rendition_new(const table_metadata *table, const rendition *earlier, buffer room) {
     const size_t growth_bytes = 2 * KIB; /* More than a usual commit adds. */
     rendition *made = shared_new(sizeof *made, rendition_destroy);
     made->draft_number = table->draft_number;
@@ -225,7 +225,13 @@ const rendition *rendition_new(const table_metadata *table, const rendition *ear
         earlier = NULL;
     }
     buffer *json = &made->json;
-    buffer_reserve(json, earlier == NULL ? 0 : earlier->json.size + growth_bytes);
+    size_t expected = earlier == NULL ? 0 : earlier->json.size + growth_bytes;
+    if (room.capacity < expected) {
+        buffer_release(&room);
+        buffer_reserve(&room, expected + expected / 8);
+    }
+    *json = room;
+    json->size = 0;
     render(table, SNAPSHOTS_ALL, earlier, made);
     if (json->capacity - json->size > json->size / 4) {
         json->capacity = json->size + 1;

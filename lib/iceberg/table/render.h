@@ -25,5 +25,7 @@ typedef struct {
     rendered_array arrays[LONG_ARRAYS];
 } rendition;
 
-/* `earlier` is NULL, or of any table: the more that they share, the less is rendered. */
-MUST_USE const rendition *rendition_new(const table_metadata *table, const rendition *earlier);
+/* `earlier` is NULL, or of any table: the more that they share, the less is rendered.
+ * It consumes `room`, which it writes into if that is large enough. */
+MUST_USE const rendition *rendition_new(const table_metadata *table, const rendition *earlier,
+                                        buffer room);

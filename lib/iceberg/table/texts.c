@@ -22,6 +22,8 @@ struct table_texts {
     tree slots; /* By table uuid. Tables that share one take turns at its slot. */
     TAILQ_HEAD(, slot) by_use;
     size_t bytes;
+    /* Of the text last replaced. A new large block for each commit would fragment the heap. */
+    buffer spare;
 };
 
 static void slot_destroy(void *block) {
@@ -37,6 +39,7 @@ table_texts *table_texts_new(size_t bytes_max) {
 
 void table_texts_free(table_texts *kept) {
     tree_release(&kept->slots);
+    buffer_release(&kept->spare);
     free(kept);
 }
 
@@ -76,12 +79,23 @@ static void remember(table_texts *kept, uuid table, const rendition *made) {
     }
 }
 
+static buffer swap_spare(table_texts *kept, buffer given) {
+    LOCK_SCOPE(&kept->lock);
+    buffer taken = kept->spare;
+    kept->spare = given;
+    return taken;
+}
+
 slice table_texts_get(table_texts *kept, arena *memory, const table_metadata *table) {
     const rendition *text = recall(kept, table->id);
     if (text == NULL || text->draft_number != table->draft_number) {
         SCOPED(shared_release) const rendition *earlier = text;
-        text = rendition_new(table, earlier);
+        text = rendition_new(table, earlier, swap_spare(kept, (buffer){0}));
         remember(kept, table->id, text);
+        if (earlier != NULL && shared_is_unique(earlier)) {
+            buffer surplus = swap_spare(kept, TAKE(((rendition *)earlier)->json));
+            buffer_release(&surplus);
+        }
     }
     arena_hold(memory, text);
     return buffer_slice(&text->json);
