@@ -18,6 +18,7 @@ from pyiceberg.typedef import Record
 from tests.support import protos
 from tests.support.manifests import (
     MODES,
+    ON_LOAD,
     SharedTable,
     configure,
     example,
@@ -359,3 +360,18 @@ def test_a_list_holds_25000_manifests_and_can_always_shrink(growler):
     parent = table.head().snapshot_id
     table.commit(added=last, removed_paths=paths[:2], parent_snapshot_id=parent)
     assert table.head().summary["total-data-files"] == "24999"
+
+
+def test_a_load_writes_a_long_run_of_lists_and_accepts_those_that_are_there(growler):
+    configure(growler, ON_LOAD)
+    table = SharedTable(growler)
+    for number in range(150):
+        table.commit(added=[unwritten_entry(f"{table.metadata_folder}/{number}.avro")])
+    loaded = table.load()
+    lists = [local(each.manifest_list) for each in loaded.snapshots()]
+    written = [path.read_bytes() for path in lists]
+    assert len(written) == 150
+    for path in [local(loaded.metadata_location), *lists[:70], lists[140]]:
+        path.unlink()
+    growler.restart().iceberg().load_table(table.name)
+    assert [path.read_bytes() for path in lists] == written

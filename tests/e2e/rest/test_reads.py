@@ -173,3 +173,12 @@ def test_an_etag_stands_for_one_version_and_one_choice_of_snapshots(server, rest
         assert load(tags).status_code == 304, tags
     rest.send("DELETE", TABLE)
     assert load(committed).status_code == 404
+
+
+@pytest.mark.parametrize("megabytes", [3, 12], ids=["kept", "too large to keep"])
+def test_a_table_larger_than_a_socket_holds_arrives_whole(rest, table, megabytes):
+    values = {f"k{number}": f"{number:04}" * 25_000 for number in range(10 * megabytes)}
+    committed = rest.ok("POST", TABLE, commit(set_properties(**values)))["metadata"]
+    assert values.items() <= committed["properties"].items()
+    for _ in range(2):
+        assert rest.ok("GET", TABLE)["metadata"] == committed

@@ -144,6 +144,15 @@ def test_every_listener_speaks_only_tls_and_probes_need_no_identity(on_tls):
         plain.http("GET", "/healthz")
 
 
+def test_a_large_table_arrives_whole_over_tls(on_tls):
+    growler, _, nobody = on_tls
+    admin, path = nobody.bearing(growler.token), "/iceberg/v1/main/namespaces/db/tables/t"
+    values = {f"k{number}": f"{number:04}" * 25_000 for number in range(60)}
+    change = {"requirements": [], "updates": [{"action": "set-properties", "updates": values}]}
+    for reply in (admin.http("POST", path, json=change), admin.http("GET", path)):
+        assert values.items() <= reply.json()["metadata"]["properties"].items()
+
+
 def test_a_client_certificate_names_its_caller(on_tls, authority):
     growler, _, nobody = on_tls
     job = nobody.showing(authority.issue(JOB))
