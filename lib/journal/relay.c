@@ -261,17 +261,16 @@ static status settle_doubt(const call *caller, relay_order *order, status doubt)
 }
 
 static status route(relay *self, const call *caller, relay_order *order) {
-    bool may_move = order->send != NULL || order->arrived_with != NULL;
+    bool has_arrived = order->arrived_with != NULL;
     for (int sends = 0;;) {
-        order->mover = may_move && sends < SENDS_MAX ? self : NULL;
-        if (order->arrived_with != NULL && belongs_elsewhere(self, order->log)) {
+        if (has_arrived && belongs_elsewhere(self, order->log)) {
             order->ending = RELAY_DECLINED;
             return OK;
         }
+        bool may_send = !has_arrived && order->send != NULL && sends < SENDS_MAX;
+        order->mover = has_arrived || may_send ? self : NULL;
         status doubt = OK;
-        switch (order->mover == NULL || order->arrived_with != NULL
-                    ? NO_PEER
-                    : try_peer(self, caller, order, &doubt)) {
+        switch (may_send ? try_peer(self, caller, order, &doubt) : NO_PEER) {
         case ANSWERED:
             order->ending = RELAY_RAN_AT_PEER;
             return OK;

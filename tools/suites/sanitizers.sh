@@ -16,6 +16,8 @@ CONCURRENT=(
     test_replicas.py::test_a_rest_reply_names_a_file_that_exists_amid_a_stream_of_grpc_commits
     test_replicas.py::test_first_starts_that_race_make_one_catalog
     test_replicas.py::test_a_read_sees_what_another_replica_has_just_acknowledged
+    test_forwarding.py::test_refusals_and_retries_are_answered_as_the_last_writer_answers_them
+    test_forwarding.py::test_a_frozen_peer_is_given_up_and_its_copy_is_not_applied_again
     test_transactions.py::test_two_tables_change_in_one_record_or_not_at_all
     test_transactions.py::test_write_skew_is_refused_across_replicas
     test_watch.py::test_commits_on_another_replica_arrive_in_order

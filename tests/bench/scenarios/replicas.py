@@ -24,11 +24,11 @@ def refused_writes(label: str, rounds: Rounds) -> Figure:
 
 def compare(rig: Rig, door: str, writers: int) -> Section:
     found: dict[str, list[Result]] = {name: [] for name in SETUPS}
-    order = {"work": f"append-{door.lower()}", "writers": writers, "seconds": SECONDS}
+    order = {"work": f"append-{door.lower()}", "writers": writers, "filled": SNAPSHOTS}
     for _ in range(rig.rounds):
         for name, (count, with_peers) in SETUPS.items():
             with rig.replicas("s3", count, with_peers=with_peers) as replicas:
-                result = rig.drive_replicas(replicas, filled=SNAPSHOTS, retained=SNAPSHOTS, **order)
+                result = rig.drive_replicas(replicas, seconds=SECONDS, retained=SNAPSHOTS, **order)
             found[name].append(result)
     section = Section(
         f"Replicas: {writers} writers over {door}, {SNAPSHOTS} snapshots, L = {L_MS} ms"

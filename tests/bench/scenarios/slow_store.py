@@ -20,9 +20,9 @@ def measure(rig: Rig) -> list[Section]:
     for name, (work, count) in SETUPS.items():
         with rig.replicas("gs", count, with_peers=count > 1) as replicas:
             # Each append that fills a table over REST takes a second.
-            order = {"work": work, "writers": WRITERS, "seconds": SECONDS, "filled": 1}
+            order = {"work": work, "writers": WRITERS, "filled": 1}
             rounds: list[Result] = [
-                rig.drive_replicas(replicas, **order) for _ in range(rig.rounds)
+                rig.drive_replicas(replicas, seconds=SECONDS, **order) for _ in range(rig.rounds)
             ]
         throttled = [each.traffic.requests["REFUSED root"] for each in rounds]
         section.figures += [
