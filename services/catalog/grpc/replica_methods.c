@@ -99,7 +99,11 @@ static void serve_rest(void *context, peer caller) {
     self->at->rest.handle(self->at->rest.context, &request, &reply);
     self->out->http_code = reply.code;
     self->out->content_type = reply.content_type;
-    self->out->body = proto_bytes(reply.body);
+    SCOPED(buffer_release) buffer whole = {0};
+    buffer_append(&whole, slice_part(reply.body, 0, reply.inset_at));
+    buffer_append(&whole, reply.inset);
+    buffer_append(&whole, slice_from(reply.body, reply.inset_at));
+    self->out->body = proto_bytes(arena_adopt(memory, &whole));
     PROTO_SET_MAP(memory, self->out, headers,
                   properties_from(memory, reply.headers, reply.header_count));
 }
