@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -143,10 +143,8 @@ def compare(rig: Rig, where: str, warehouse: str, kinds: Sequence[type[Peer]]) -
     return [describe(trial, where) for describe in (commit_section, load_section, size_section)]
 
 
-def measure(rig: Rig) -> list[Section]:
+def measure(rig: Rig) -> Iterator[Section]:
     """Nessie can't keep a warehouse in a folder, so all meet again on the store, with no delay."""
     with_folders = [kind for kind in PEERS if kind is not Nessie]
-    return [
-        *compare(rig, "in a folder", rig.new_folder().as_uri(), with_folders),
-        *compare(rig, "on S3", "s3://bench/warehouse", PEERS),
-    ]
+    yield from compare(rig, "in a folder", rig.new_folder().as_uri(), with_folders)
+    yield from compare(rig, "on S3", "s3://bench/warehouse", PEERS)
