@@ -134,17 +134,19 @@ static status write_list(void *context, size_t index) {
     return store_ensure_file(round->source.access, list->path, buffer_slice(&avro));
 }
 
-static status write_lists(derived_files *known, derived_source source, arena *memory) {
+static status write_lists(derived_files *known, derived_source source, size_t width_max,
+                          arena *memory) {
     table_inline_list_set lists = pending_lists(known, source, memory);
     /* Another process has often written them, and asking costs less than rendering and sending. It
      * goes in the same order, so after a round that found none the rest are hardly there. */
     bool asks_first = true;
     for (size_t done = 0; done < lists.count;) {
-        size_t count = MIN(lists.count - done, LISTS_PER_ROUND);
+        size_t count =
+            MIN(lists.count - done, asks_first ? MIN(width_max, LISTS_PER_ROUND) : LISTS_PER_ROUND);
         size_t manifests = MAX(lists.items[done + count - 1].manifest_count, 1);
         list_round round = {source, lists.items + done, asks_first, 0};
-        TRY(parallel_for_width(count, MAX(MANIFESTS_AT_ONCE / manifests, LISTS_AT_ONCE_MIN),
-                               write_list, &round));
+        size_t width = MAX(MANIFESTS_AT_ONCE / manifests, LISTS_AT_ONCE_MIN);
+        TRY(parallel_for_width(count, MIN(width, width_max), write_list, &round));
         asks_first = round.found > 0;
         done += count;
         advance(known, source, "", &lists.items[done - 1]);
@@ -152,7 +154,8 @@ static status write_lists(derived_files *known, derived_source source, arena *me
     return OK;
 }
 
-static status ensure(derived_files *known, derived_source source, bool only_lists) {
+static status ensure(derived_files *known, derived_source source, bool only_lists,
+                     size_t width_max) {
     if (derived_exist(known, source)) {
         return OK;
     }
@@ -166,7 +169,7 @@ static status ensure(derived_files *known, derived_source source, bool only_list
     bool exists = false;
     TRY(store_exists(source.access, version->metadata_location, &exists));
     if (!exists) {
-        TRY(write_lists(known, source, &turn));
+        TRY(write_lists(known, source, width_max, &turn));
         if (only_lists) {
             return OK;
         }
@@ -177,9 +180,9 @@ static status ensure(derived_files *known, derived_source source, bool only_list
 }
 
 status derived_ensure(derived_files *known, derived_source source) {
-    return ensure(known, source, false);
+    return ensure(known, source, false, SIZE_MAX);
 }
 
-status derived_ensure_lists(derived_files *known, derived_source source) {
-    return ensure(known, source, true);
+status derived_ensure_lists(derived_files *known, derived_source source, size_t at_once) {
+    return ensure(known, source, true, at_once);
 }

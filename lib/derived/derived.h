@@ -26,8 +26,8 @@ uint64_t derived_lists_written_through(derived_files *known, derived_source sour
 
 /* Makes its files exist. */
 MUST_USE status derived_ensure(derived_files *known, derived_source source);
-/* The same, but for its metadata.json. */
-MUST_USE status derived_ensure_lists(derived_files *known, derived_source source);
+/* The same, but for its metadata.json, and with no more than so many requests at once. */
+MUST_USE status derived_ensure_lists(derived_files *known, derived_source source, size_t at_once);
 
 /* Records that its files exist. Only for a version that has committed. */
 void derived_note(derived_files *known, derived_source source);

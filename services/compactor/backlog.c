@@ -8,6 +8,9 @@
 
 /* A visit holds one state, whose snapshots expire and whose segments are collected meanwhile. */
 enum { VISIT_MS = 5000 };
+/* Busy tables get few requests in all, since their commits need the CPU and most of their snapshots
+ * may expire unread. Quiet ones get as many as a load would. */
+enum { TABLES_AT_ONCE = 16, BUSY_REQUESTS_AT_ONCE = 32 };
 
 struct backlog {
     cloud_client *cloud;
@@ -91,8 +94,10 @@ static status drain_table(const chores *all, const chore *own, bool *is_done) {
     }
     derived_source source = {all->access, head->entry_id, NULL};
     TRY(head_load(head, all->segments, &source.version));
-    TRY(own->is_quiet ? derived_ensure(all->known, source)
-                      : derived_ensure_lists(all->known, source));
+    TRY(own->is_quiet
+            ? derived_ensure(all->known, source)
+            : derived_ensure_lists(all->known, source,
+                                   BUSY_REQUESTS_AT_ONCE / MIN(all->count, TABLES_AT_ONCE)));
     *is_done = derived_exist(all->known, source);
     return OK;
 }
@@ -161,7 +166,7 @@ status backlog_drain(backlog *self, const char *catalog_uuid, const state *curre
                      &(comparison){self->known, &access, &next->unfinished});
     chores all = {self->known, &access, segments, .until_ms = clock_steady_ms() + VISIT_MS};
     list_chores(&scratch, last, next, &all);
-    TRY(parallel_for(all.count, do_chore, &all));
+    TRY(parallel_for_width(all.count, TABLES_AT_ONCE, do_chore, &all));
     status result = note_progress(&all, next);
     tree_put(&self->visits, slice_of_text(catalog_uuid), next);
     return result;

@@ -49,6 +49,7 @@ static status list_segments(void *context, arena *memory, text_list *out) {
 
 static status remove_segment(void *context, const char *name) {
     shelved **place = place_of(context, name);
+    CHECK(*place != NULL);
     *place = (*place)->next;
     return OK;
 }
