@@ -6,6 +6,7 @@
 #define TABLE_SEGMENT_BYTES_MAX MIB
 /* Every replica reads the directory after a fold, so even a small state waits for some log. */
 #define FOLDED_LOG_BYTES_MIN (4 * MIB)
+#define QUICK_LOG_BYTES_MAX (16 * MIB)
 /* A roll waits for its merge, and the root grows meanwhile. */
 #define MERGED_LOG_BYTES_MAX (4 * MIB)
 #define MERGED_KEY_BYTES_MAX (16 * MIB)
@@ -331,6 +332,15 @@ static uint64_t unfolded_bytes(const job *self) {
                : bytes;
 }
 
+/* A longer log makes folds cheaper for each commit, and a start slower. So a fold writes half as
+ * much as the log while that is quick to read, and never more than four times as much. */
+uint64_t compaction_fold_threshold(uint64_t written_bytes, size_t root_max, fold_timing when) {
+    uint64_t least = MIN(FOLDED_LOG_BYTES_MIN / FOLDED_ROOTS_MIN, root_max) * FOLDED_ROOTS_MIN;
+    uint64_t quick_to_read = MIN(8 * least, QUICK_LOG_BYTES_MAX);
+    uint64_t on_time = MAX(MAX(least, written_bytes / 4), MIN(2 * written_bytes, quick_to_read));
+    return when == FOLD_ON_TIME ? on_time : MAX(4 * least, 2 * on_time);
+}
+
 bool compaction_needs_fold(const root *seen, bool store_appends, fold_timing when, int64_t now_ms) {
     const contents *current = &seen->contents;
     if (current->base == NULL || has_overdue_requests(current, now_ms)) {
@@ -342,20 +352,18 @@ bool compaction_needs_fold(const root *seen, bool store_appends, fold_timing whe
                 root_bytes_max(seen, store_appends),
                 .memory = &scratch};
     uint64_t log_bytes = unfolded_bytes(&self);
-    uint64_t least_log_bytes =
-        MIN(FOLDED_LOG_BYTES_MIN / FOLDED_ROOTS_MIN, self.root_max) * FOLDED_ROOTS_MIN;
-    if (log_bytes < (when == FOLD_ON_TIME ? 1 : 4) * least_log_bytes) {
-        return false;
-    }
-    uint64_t affordable_bytes = (when == FOLD_ON_TIME ? 2 : 1) * log_bytes;
     uint64_t written_bytes = current->base->reference->size;
     segment_list tables = present(&self, SEGMENT_OF(TABLES));
-    for (size_t i = 0; i < tables.count && written_bytes <= affordable_bytes; i++) {
+    for (size_t i = 0; log_bytes >= compaction_fold_threshold(written_bytes, self.root_max, when);
+         i++) {
+        if (i == tables.count) {
+            return true;
+        }
         if (fate_of(&self, tables.items[i]) != TABLES_REUSABLE) {
             written_bytes += tables.items[i]->reference->size;
         }
     }
-    return written_bytes <= affordable_bytes;
+    return false;
 }
 
 status compaction_prepare(const root *seen, slice bytes, compaction_order order, arena *memory,

@@ -33,6 +33,9 @@ bool compaction_is_due(const root *seen, bool store_appends, double fullness, in
 /* The compactor folds on time, and a catalog process only once the compactor is clearly late. */
 typedef enum { FOLD_ON_TIME, FOLD_WHEN_LATE } fold_timing;
 
+/* The bytes of log at which a fold that would write so many is due. */
+uint64_t compaction_fold_threshold(uint64_t written_bytes, size_t root_max, fold_timing when);
+
 /* Whether a root with segments is due COMPACT_BY_FOLD. It may look at every table's head. */
 bool compaction_needs_fold(const root *seen, bool store_appends, fold_timing when, int64_t now_ms);
 

@@ -154,3 +154,13 @@ TEST(only_a_new_fold_is_rebased) {
     commit(&self, 1);
     CHECK(!rebase_suits(prepare(&self, COMPACT_BY_ROLL), before));
 }
+
+TEST(a_fold_is_due_at_twice_its_size_until_the_log_is_slow_to_read) {
+    const uint64_t written_and_due_mib[][3] = {
+        {0, 2, 8}, {3, 6, 12}, {8, 16, 32}, {64, 16, 32}, {400, 100, 200}};
+    for (size_t i = 0; i < COUNT_OF(written_and_due_mib); i++) {
+        const uint64_t *row = written_and_due_mib[i];
+        CHECK_INT(compaction_fold_threshold(row[0] * MIB, 256 * KIB, FOLD_ON_TIME), row[1] * MIB);
+        CHECK_INT(compaction_fold_threshold(row[0] * MIB, 256 * KIB, FOLD_WHEN_LATE), row[2] * MIB);
+    }
+}
