@@ -66,6 +66,7 @@ def run_round(rig: Rig, growler: Growler) -> tuple[Result, list[Span]]:
 def measure(rig: Rig) -> list[Section]:
     with rig.growler() as growler:
         fill(open_catalog(growler), table_names(RESTING_TABLES), 10)
+        growler.compact()
         rounds = [run_round(rig, growler) for _ in range(rig.rounds)]
     loads = [load for load, _ in rounds]
     during = [part(*each, overlapping=True) for each in rounds]
