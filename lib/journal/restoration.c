@@ -28,11 +28,10 @@ static void put_all(tree *into, segment_list some) {
     }
 }
 
-static status read_directory(const segment *base, const contents *earlier,
-                             const segment_store *store, contents *out) {
+static status start_from_directory(const StoredSegment *body, const contents *earlier,
+                                   contents *out) {
     SCOPED(arena_release) arena scratch = {0};
-    const StoredSegment *body = NULL;
-    TRY(segment_read(base, store, &scratch, &body));
+    const segment *base = out->base;
     const StoredCheckpoint *stored = body->directory;
     size_t others = out->segments.count;
     status result = add_segments(&out->segments, stored, earlier);
@@ -80,17 +79,35 @@ static status replay_log(const segment *log, const StoredSegment *body, const co
     return OK;
 }
 
-static status replay_logs(segment_list logs, const contents *earlier, const segment_store *store,
-                          contents *out) {
-    while (logs.count > 0 && logs.items[0]->reference->log->last <= out->ledger.position) {
-        logs = (segment_list){logs.items + 1, logs.count - 1};
-    }
+/* The directory and the logs are read side by side, unless `earlier` has what they hold. */
+static status replay_segments(segment_list logs, uint64_t last_position, const contents *earlier,
+                              const segment_store *store, contents *out) {
     SCOPED(arena_release) arena scratch = {0};
-    const StoredSegment **bodies = NULL;
-    TRY(segments_read(logs, store, &scratch, &bodies));
+    segment_list wanted = {0};
+    bool has_new_base = earlier == NULL || earlier->base != out->base;
+    if (has_new_base) {
+        ARENA_PUSH(&scratch, wanted.items, wanted.count, out->base);
+    }
     for (size_t i = 0; i < logs.count; i++) {
-        TRY(status_wrap(replay_log(logs.items[i], bodies[i], earlier, out), "segment %s",
-                        logs.items[i]->reference->name));
+        if (has_new_base || logs.items[i]->reference->log->last > earlier->ledger.position) {
+            ARENA_PUSH(&scratch, wanted.items, wanted.count, logs.items[i]);
+        }
+    }
+    const StoredSegment **bodies = NULL;
+    TRY(segments_read(wanted, store, &scratch, &bodies));
+    if (has_new_base) {
+        TRY(start_from_directory(bodies[0], earlier, out));
+        out->events_after =
+            earlier != NULL && earlier->events_after == UINT64_MAX
+                ? UINT64_MAX
+                : MAX(out->events_after, last_position - MIN(last_position, EVENTS_KEPT));
+        TRY(contents_meet(out, earlier));
+    } else {
+        go_on_from(earlier, out);
+    }
+    for (size_t i = has_new_base; i < wanted.count; i++) {
+        TRY(status_wrap(replay_log(wanted.items[i], bodies[i], earlier, out), "segment %s",
+                        wanted.items[i]->reference->name));
     }
     return OK;
 }
@@ -123,17 +140,7 @@ static status restore_from_segments(const StoredCheckpoint *stored, const conten
                 spans_whole_log(bases.items[0], logs, stored->position),
             STORE_DAMAGED, "its segments do not make a whole");
     out->base = bases.items[0];
-    if (earlier != NULL && earlier->base == out->base) {
-        go_on_from(earlier, out);
-    } else {
-        TRY(read_directory(out->base, earlier, store, out));
-        out->events_after =
-            earlier != NULL && earlier->events_after == UINT64_MAX
-                ? UINT64_MAX
-                : MAX(out->events_after, stored->position - MIN(stored->position, EVENTS_KEPT));
-        TRY(contents_meet(out, earlier));
-    }
-    TRY(replay_logs(logs, earlier, store, out));
+    TRY(replay_segments(logs, stored->position, earlier, store, out));
     REQUIRE(out->ledger.position > stored->position || out->ledger.history == stored->history,
             STORE_DAMAGED, "it was rolled back or replaced: its log segments tell another history");
     ledger_set_key_segments(&out->ledger, keys);

@@ -1,5 +1,7 @@
 """Catalogs that have outgrown their root."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.client import (
@@ -100,6 +102,26 @@ def test_a_fold_rewrites_only_the_tables_that_changed_and_the_rest_is_collected(
     assert before[0].name not in names_of(after)
     assert names_of(before[1:-1]) <= names_of(after) and len(before) > 2
     await_collection(growler, store)
+
+
+def test_a_fold_of_more_segments_than_it_reads_at_once_keeps_every_table(growler, large, store):
+    limit_root(large, 1024)
+    for turn in ("cuts them small", "reads them back"):
+        large.commit(*(update_table(f"db.{name}", set_properties(at=turn * 9)) for name in NAMES))
+        fold(growler)
+        assert len(named_segments(store, "tables")) > 32
+    before = everything(large)
+    assert everything(Client(growler.restart())) == before
+
+
+def test_the_backlog_reaches_more_tables_than_it_takes_at_once(large):
+    files = [
+        Path(table.metadata_location.removeprefix("file://"))
+        for table in everything(large).values()
+    ]
+    assert not any(map(Path.exists, files))
+    limit_root(large, **{"growler.derived-files": "background"})
+    wait_for(lambda: all(map(Path.exists, files)), "every table's metadata.json")
 
 
 def test_a_table_is_read_only_when_it_is_needed(growler, large, store):
