@@ -8,8 +8,8 @@
 
 /* Progress is kept after this many, so that a backlog that outlasts one call shrinks with each. */
 enum { LISTS_PER_ROUND = 64 };
-/* Bounds the memory of the lists being written at one time, unless they are very long. */
-enum { MANIFESTS_AT_ONCE = 65536, LISTS_AT_ONCE_MIN = 8 };
+/* A round's lists are written at once, so this bounds their memory. */
+enum { MANIFESTS_PER_ROUND = 200000 };
 
 struct derived_files {
     pthread_mutex_t lock;
@@ -134,6 +134,16 @@ static status write_list(void *context, size_t index) {
     return store_ensure_file(round->source.access, list->path, buffer_slice(&avro));
 }
 
+static size_t round_size(table_inline_list_set lists, size_t first) {
+    size_t count = 0;
+    for (size_t manifests = 0;
+         first + count < lists.count && count < LISTS_PER_ROUND && manifests < MANIFESTS_PER_ROUND;
+         count++) {
+        manifests += lists.items[first + count].manifest_count;
+    }
+    return count;
+}
+
 static status write_lists(derived_files *known, derived_source source, size_t width_max,
                           arena *memory) {
     table_inline_list_set lists = pending_lists(known, source, memory);
@@ -141,12 +151,9 @@ static status write_lists(derived_files *known, derived_source source, size_t wi
      * goes in the same order, so after a round that found none the rest are hardly there. */
     bool asks_first = true;
     for (size_t done = 0; done < lists.count;) {
-        size_t count =
-            MIN(lists.count - done, asks_first ? MIN(width_max, LISTS_PER_ROUND) : LISTS_PER_ROUND);
-        size_t manifests = MAX(lists.items[done + count - 1].manifest_count, 1);
+        size_t count = MIN(round_size(lists, done), asks_first ? width_max : SIZE_MAX);
         list_round round = {source, lists.items + done, asks_first, 0};
-        size_t width = MAX(MANIFESTS_AT_ONCE / manifests, LISTS_AT_ONCE_MIN);
-        TRY(parallel_for_width(count, MIN(width, width_max), write_list, &round));
+        TRY(parallel_for_width(count, width_max, write_list, &round));
         asks_first = round.found > 0;
         done += count;
         advance(known, source, "", &lists.items[done - 1]);
