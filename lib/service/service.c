@@ -8,12 +8,14 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/base/log.h"
 
 enum { STOP_GRACE_MS = 3000, MALLOC_ARENAS_MAX = 2 };
+enum { FUTEX_HASH_OPTION = 78, FUTEX_HASH_SET_SLOTS = 1, FUTEX_SLOTS = 2048 };
 
 typedef struct {
     service self;
@@ -66,6 +68,9 @@ static status prepare(process *running) {
     /* Where glibc allocates, it would keep eight heaps for each core, and each holds on to memory.
      */
     mallopt(M_ARENA_MAX, MALLOC_ARENAS_MAX);
+    /* Linux 6.17 and later size a process's table of sleepers by its cores, and every wake then
+     * searches among hundreds of waiting workers. An earlier one refuses, and needs nothing. */
+    prctl(FUTEX_HASH_OPTION, FUTEX_HASH_SET_SLOTS, FUTEX_SLOTS, 0UL, 0UL);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ,
                  SIG_IGN); /* A write past `ulimit -f` fails, as one to a full disk does. */

@@ -83,7 +83,7 @@ func parseVersion(reply []byte) (found version, err error) {
 }
 
 func (t *table) create(rest *restConnection) (version, error) {
-	body := fmt.Appendf(nil, `{"name": %q, "schema": %s, "properties": {"format-version": "2"}}`, t.name, schema)
+	body := fmt.Appendf(nil, `{"name": %q, "schema": %s, "stage-create": false, "properties": {"format-version": "2"}}`, t.name, schema)
 	_, reply, err := rest.send("POST", "namespaces/"+t.namespace+"/tables", "", body)
 	if err != nil {
 		return version{}, err
