@@ -77,6 +77,8 @@ func (s *Store) serveS3(request *http.Request, body []byte, header http.Header) 
 		made.body = fmt.Appendf(nil, "<Error><Code>%s</Code></Error>", s3ErrorCodes[made.code])
 	} else {
 		header.Set("Etag", fmt.Sprintf(`"%d"`, made.version))
+		// Or the Java SDK would take the ETag for an MD5.
+		header.Set("X-Amz-Server-Side-Encryption", "aws:kms")
 	}
 	return made
 }

@@ -51,8 +51,14 @@ class Trial:
         load = replace(commit, work="load", tables=tables[:1], seconds=LOAD_SECONDS)
         for server in self.servers:
             server.start()
-            self.drive(server, replace(fill, seconds=COMMIT_WARMUP_SECONDS))
-            self.drive(server, replace(load, seconds=LOAD_WARMUP_SECONDS))
+            warmup = replace(fill, seconds=COMMIT_WARMUP_SECONDS)
+            if isinstance(server, Nessie):  # It would show only the last snapshot of the hundred.
+                warmup = replace(fill, filled=1, seconds=3 * COMMIT_WARMUP_SECONDS)
+            elif server is self.growler:
+                warmup = fill
+            self.drive(server, warmup)
+        for peer in self.peers:
+            self.drive(peer, replace(load, seconds=LOAD_WARMUP_SECONDS))
         for turn in range(self.rig.rounds):
             for server in self.servers:
                 self.commits[server.name].append(self.drive(server, commit))
