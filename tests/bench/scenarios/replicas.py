@@ -25,8 +25,10 @@ def refused_writes(label: str, rounds: Rounds) -> Figure:
 def compare(rig: Rig, door: str, writers: int) -> Section:
     found: dict[str, list[Result]] = {name: [] for name in SETUPS}
     order = {"work": f"append-{door.lower()}", "writers": writers, "filled": SNAPSHOTS}
-    for _ in range(rig.rounds):
-        for name, (count, with_peers) in SETUPS.items():
+    for number in range(rig.rounds):
+        # No target rests on the racing replicas, so they get one round.
+        for name in SETUPS if number == 0 else (ONE, FORWARDING):
+            count, with_peers = SETUPS[name]
             with rig.replicas("s3", count, with_peers=with_peers) as replicas:
                 result = rig.drive_replicas(replicas, seconds=SECONDS, retained=SNAPSHOTS, **order)
             found[name].append(result)
