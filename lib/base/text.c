@@ -36,6 +36,9 @@ void text_repair_utf8(char *text) {
 
 bool text_has_control(const char *text) {
     for (const uint8_t *at = (const uint8_t *)text; *at != 0; at++) {
+        if (*at >= ' ' && *at <= '~') {
+            continue;
+        }
         bool is_c1 = at[0] == 0xC2 && at[1] >= 0x80 && at[1] <= 0x9F;
         if (iscntrl(*at) || is_c1) {
             return true;
@@ -90,12 +93,33 @@ bool text_list_has(text_list all, const char *text) {
 }
 
 const char *text_join(arena *memory, text_list pieces, const char *separator) {
-    buffer joined = {0};
+    size_t size = 1;
     for (size_t i = 0; i < pieces.count; i++) {
-        buffer_append_text(&joined, i == 0 ? "" : separator);
-        buffer_append_text(&joined, pieces.items[i]);
+        size += strlen(pieces.items[i]) + strlen(separator);
     }
-    return (const char *)arena_adopt(memory, &joined).data;
+    char *joined = ARENA_ARRAY(memory, char, size);
+    char *end = joined;
+    for (size_t i = 0; i < pieces.count; i++) {
+        end = stpcpy(stpcpy(end, i == 0 ? "" : separator), pieces.items[i]);
+    }
+    return joined;
+}
+
+const char *text_from_int64(arena *memory, int64_t number) {
+    char digits[sizeof("-9223372036854775808")] = {0};
+    return arena_text(memory, text_spell_int64(digits + sizeof digits - 1, number));
+}
+
+char *text_spell_int64(char *end, int64_t number) {
+    uint64_t magnitude = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    do {
+        *--end = (char)('0' + magnitude % 10);
+        magnitude /= 10;
+    } while (magnitude > 0);
+    if (number < 0) {
+        *--end = '-';
+    }
+    return end;
 }
 
 bool text_to_int64(const char *text, int64_t *out) {

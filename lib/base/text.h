@@ -38,6 +38,15 @@ text_list text_split_list(arena *memory, const char *text);
 bool text_list_has(text_list all, const char *text);
 const char *text_join(arena *memory, text_list pieces, const char *separator);
 
+/* For a commit's path, where printf would be a tenth of the work. */
+#define TEXT_CONCAT(memory, ...) \
+    text_join(                   \
+        memory,                  \
+        (text_list){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))}, "")
+const char *text_from_int64(arena *memory, int64_t number);
+/* Writes up to 20 characters, which stop just before `end`. Returns the first. */
+char *text_spell_int64(char *end, int64_t number);
+
 /* Both allow white space around the value; `true` and `false` are read in any case. */
 MUST_USE bool text_to_int64(const char *text, int64_t *out);
 MUST_USE bool text_to_bool(const char *text, bool *out);

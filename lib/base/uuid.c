@@ -31,9 +31,10 @@ uuid_text uuid_format(uuid id) {
         if (i > 0) {
             *at++ = '-';
         }
-        sodium_bin2hex(at, 2 * group_sizes[i] + 1, bytes, group_sizes[i]);
-        at += 2 * group_sizes[i];
-        bytes += group_sizes[i];
+        for (const uint8_t *end = bytes + group_sizes[i]; bytes < end; bytes++) {
+            *at++ = "0123456789abcdef"[*bytes >> 4];
+            *at++ = "0123456789abcdef"[*bytes & 0xF];
+        }
     }
     return out;
 }

@@ -15,6 +15,7 @@ void batch_start(batch *out, const root *base, uint64_t writer_id, uint64_t sequ
     out->frame->writer_id = writer_id;
     out->frame->sequence = sequence;
     out->frame->time_ms = now_ms;
+    proto_append(&out->body, &out->frame->base);
 }
 
 void batch_release(batch *building) {
@@ -22,6 +23,7 @@ void batch_release(batch *building) {
     root_release(&building->next);
     contents_release(&building->before_records);
     buffer_release(&building->bytes);
+    buffer_release(&building->body);
     *building = (batch){0};
 }
 
@@ -103,22 +105,25 @@ static void undo_part_of_record(batch *building) {
     }
 }
 
-/* The batch goes on from the record as a reader will decode it, so what can't be replayed is
- * never written, and nothing refers to the request's memory afterwards. */
+/* The record is decoded as a reader will decode it, and applied but for the deltas that its planner
+ * has replayed. So what can't be replayed is never written, and the request's memory may go. */
 static status add_record(batch *building, arena *scratch, const StoredRecord *built,
                          const relation *const *planned) {
-    slice bytes = proto_pack(scratch, &built->base);
+    /* Packed messages concatenate, so a frame with this alone adds it to the body. */
+    StoredFrame alone = STORED_FRAME__INIT;
+    PROTO_PUSH(scratch, &alone, records, (StoredRecord *)built);
+    slice bytes = proto_pack(scratch, &alone.base);
     REQUIRE(bytes.size <= RECORD_BYTES_MAX, LIMIT_EXCEEDED,
             "the commit's record is larger than the limit of %zu MiB", RECORD_BYTES_MAX / MIB);
     if (building->frame->n_records == 0) {
         contents_release(&building->before_records);
         building->before_records = contents_copy(&building->next.contents);
     }
-    StoredRecord *record = NULL;
+    StoredFrame *decoded = NULL;
     status replayed =
-        PROTO_UNPACK(&building->memory, StoredRecord, PROTO_FROM_STORAGE, bytes, &record);
+        PROTO_UNPACK(&building->memory, StoredFrame, PROTO_FROM_STORAGE, bytes, &decoded);
     if (!failed(replayed)) {
-        replayed = contents_apply_planned(&building->next.contents, record,
+        replayed = contents_apply_planned(&building->next.contents, decoded->records[0],
                                           building->frame->time_ms, planned);
     }
     if (failed(replayed)) {
@@ -126,8 +131,8 @@ static status add_record(batch *building, arena *scratch, const StoredRecord *bu
         return status_as(REASON_INTERNAL,
                          status_wrap(replayed, "the commit's record cannot be replayed"));
     }
-    PROTO_PUSH(&building->memory, building->frame, records, record);
-    building->record_bytes += bytes.size;
+    PROTO_PUSH(&building->memory, building->frame, records, decoded->records[0]);
+    buffer_append(&building->body, bytes);
     return OK;
 }
 
@@ -182,11 +187,12 @@ bool batch_is_empty(const batch *building) {
 }
 
 bool batch_is_full(const batch *building) {
-    return building->record_bytes >= BATCH_BYTES_TARGET;
+    return building->body.size >= BATCH_BYTES_TARGET;
 }
 
 void batch_seal(batch *building) {
     if (building->frame->n_records > 0) {
-        root_add_frame(&building->next, building->frame, &building->bytes);
+        root_add_frame(&building->next, building->frame, buffer_slice(&building->body),
+                       &building->bytes);
     }
 }

@@ -8,8 +8,8 @@ typedef struct {
     root next;    /* The root as it will be. */
     buffer bytes; /* The new generation if `rewrites`, and then the frame if there is one. */
     bool rewrites;
-    StoredFrame *frame; /* The records so far. */
-    size_t record_bytes;
+    StoredFrame *frame;      /* The records so far. */
+    buffer body;             /* The frame, packed. */
     contents before_records; /* Once there are any. */
 } batch;
 

@@ -169,9 +169,7 @@ status root_rewrite(const root *old, slice old_bytes, const checkpoint *folded, 
     return OK;
 }
 
-void root_add_frame(root *current, const StoredFrame *frame, buffer *out_bytes) {
-    SCOPED(arena_release) arena scratch = {0};
-    slice body = proto_pack(&scratch, &frame->base);
+void root_add_frame(root *current, const StoredFrame *frame, slice body, buffer *out_bytes) {
     frame_place place = next_place(current);
     ledger_note_frame(&current->contents.ledger, frame, body);
     count_frame(current, FRAME_HEADER_BYTES + body.size, frame_write(out_bytes, place, body));

@@ -57,8 +57,8 @@ MUST_USE status root_rewrite(const root *old, slice old_bytes, const checkpoint 
  * generation or a later one. That never falls. */
 uint64_t root_first_open_generation(const root *current);
 
-/* Appends a frame, whose records the root's contents already hold. */
-void root_add_frame(root *current, const StoredFrame *frame, buffer *out_bytes);
+/* Appends a frame, packed as `body`, whose records the root's contents already hold. */
+void root_add_frame(root *current, const StoredFrame *frame, slice body, buffer *out_bytes);
 
 /* Whether its next write may be an append, given a store that has them. */
 bool root_wants_appends(const root *current);

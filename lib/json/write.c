@@ -24,19 +24,11 @@ void json_append_text(buffer *out, const char *text) {
     buffer_append_byte(out, '"');
 }
 
-/* Without printf, which would be most of the cost of rendering a long log. */
 void json_append_int(buffer *out, int64_t number) {
-    uint8_t digits[sizeof("-9223372036854775808")];
-    size_t start = sizeof(digits);
-    uint64_t magnitude = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
-    do {
-        digits[--start] = (uint8_t)('0' + magnitude % 10);
-        magnitude /= 10;
-    } while (magnitude > 0);
-    if (number < 0) {
-        digits[--start] = '-';
-    }
-    buffer_append(out, (slice){digits + start, sizeof(digits) - start});
+    char digits[sizeof("-9223372036854775808")];
+    char *end = digits + sizeof digits;
+    const char *start = text_spell_int64(end, number);
+    buffer_append(out, (slice){(const uint8_t *)start, (size_t)(end - start)});
 }
 
 void json_append_texts(buffer *out, text_list texts) {

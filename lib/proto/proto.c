@@ -78,6 +78,11 @@ static field_values values_of(const ProtobufCMessage *message,
     return (field_values){place, other_case ? 0 : 1};
 }
 
+/* Most fields are, and need neither checking nor copying apart from their message. */
+static bool is_single_number(const ProtobufCFieldDescriptor *field) {
+    return field->label != PROTOBUF_C_LABEL_REPEATED && field->type <= PROTOBUF_C_TYPE_BOOL;
+}
+
 typedef struct {
     arena *memory;
     size_t room;
@@ -147,7 +152,11 @@ static status check_message(arena *memory, ProtobufCMessage *message, proto_sour
     message->n_unknown_fields = 0;
     for (unsigned i = 0; i < descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
-        field_values values = values_of(message, field);
+        field_values values =
+            is_single_number(field) ? (field_values){0} : values_of(message, field);
+        if (values.count == 0) {
+            continue;
+        }
         TRY(check_field(memory, field, values, source));
         if (source == PROTO_FROM_PEER && values.count > 1 && is_text_map(field)) {
             proto_set_map(memory, message, field->offset,
@@ -238,6 +247,9 @@ static ProtobufCMessage *copy_message(copying *into, const ProtobufCMessage *mes
     ProtobufCMessage *copy = copy_bytes(into, message, descriptor->sizeof_message);
     for (unsigned i = 0; i < descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        if (is_single_number(field)) {
+            continue;
+        }
         field_values values = values_of(message, field);
         void *copies = copy == NULL ? NULL : member(copy, field->offset);
         if (field->label == PROTOBUF_C_LABEL_REPEATED) {

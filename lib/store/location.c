@@ -35,6 +35,11 @@ static const char *canonical_scheme(arena *memory, slice spelt) {
 
 /* A file system ignores empty segments; in an object's key they count. */
 static status parse_path(arena *memory, const char *path, bool is_file_system, const char **out) {
+    if (strstr(path, "/.") == NULL && strstr(path, "//") == NULL && !text_ends_with(path, "/") &&
+        path[0] != '.') {
+        *out = arena_text(memory, path);
+        return OK;
+    }
     text_list segments = text_split(memory, path, '/');
     size_t kept = 0;
     for (size_t i = 0; i < segments.count; i++) {
@@ -136,5 +141,6 @@ const char *location_join(arena *memory, const char *folder, const char *name) {
     while (length > 0 && folder[length - 1] == '/') {
         length--;
     }
-    return arena_printf(memory, "%.*s/%s", (int)length, folder, name);
+    return TEXT_CONCAT(
+        memory, arena_text_from(memory, slice_part(slice_of_text(folder), 0, length)), "/", name);
 }

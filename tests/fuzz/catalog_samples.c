@@ -78,7 +78,7 @@ static void commit(author *self) {
     uint64_t position = self->current.contents.ledger.position;
     CHECK_OK(
         contents_apply_record(&self->current.contents, self->record, frame->time_ms, DECODE_NOW));
-    root_add_frame(&self->current, frame, &self->bytes);
+    root_add_frame(&self->current, frame, proto_pack(&lasting, &frame->base), &self->bytes);
     CHECK_INT(self->current.contents.ledger.position, position + 1);
     self->record = PROTO_NEW(&lasting, StoredRecord);
 }

@@ -1,5 +1,6 @@
 #include "lib/iceberg/table/inline_list.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 
 /* Serials follow the clock, leaving this much room in each millisecond. They then keep rising even
@@ -21,7 +22,9 @@ inline_list *inline_list_draft(arena *memory, const inline_list *start) {
 
 /* Every version copies some nodes with their keys, and a path is ten times the size of its hash. */
 static uuid hash_of(const char *path) {
-    return uuid_derive((uuid){0}, slice_of_text(path));
+    uuid hash;
+    crypto_generichash(hash.bytes, sizeof hash.bytes, (const uint8_t *)path, strlen(path), NULL, 0);
+    return hash;
 }
 
 static bool holds_deletes(const ApiManifestFile *entry) {
@@ -112,7 +115,8 @@ status inline_list_write(const inline_list *list, const snapshot_numbers *owner,
                          buffer *out) {
     SCOPED(arena_release) arena scratch = {0};
     manifest_list_snapshot header = manifest_list_owner(owner, list->format_version);
-    return manifest_list_write(inline_list_entries(&scratch, list), &header, hash_of(path), out);
+    return manifest_list_write(inline_list_entries(&scratch, list), &header,
+                               uuid_derive((uuid){0}, slice_of_text(path)), out);
 }
 
 const inline_list *table_list(const table_metadata *table, int64_t snapshot_id) {

@@ -19,7 +19,7 @@ static void set_text(summary_edits *edits, const char *key, const char *value) {
 }
 
 static void set_count(summary_edits *edits, const char *key, int64_t count, bool is_shown) {
-    set_text(edits, key, is_shown ? arena_printf(edits->memory, "%" PRId64, count) : NULL);
+    set_text(edits, key, is_shown ? text_from_int64(edits->memory, count) : NULL);
 }
 
 static live_counts count_added(const ApiCommitManifests *commit) {

@@ -14,11 +14,13 @@ const char *path_folder(arena *memory, const char *path) {
 const char *path_spell(arena *memory, path_habit habit, uint32_t number, uuid id) {
     uuid_text text = uuid_format(id);
     if (habit.pattern == PATH_MANIFEST_LIST) {
-        return arena_printf(memory, "%ssnap-%" PRId64 "-%" PRIu32 "-%s.avro", habit.folder,
-                            habit.snapshot_id, number, text.text);
+        return TEXT_CONCAT(memory, habit.folder, "snap-",
+                           text_from_int64(memory, habit.snapshot_id), "-",
+                           text_from_int64(memory, number), "-", text.text, ".avro");
     }
     if (habit.pattern == PATH_MANIFEST) {
-        return arena_printf(memory, "%s%s-m%" PRIu32 ".avro", habit.folder, text.text, number);
+        return TEXT_CONCAT(memory, habit.folder, text.text, "-m", text_from_int64(memory, number),
+                           ".avro");
     }
     return arena_printf(memory, "%s%05" PRIu32 "-%s.metadata.json", habit.folder, number,
                         text.text);
@@ -28,9 +30,11 @@ const char *path_spell(arena *memory, path_habit habit, uint32_t number, uuid id
  * numbers tell apart the bases that one attempt could be made on. The label is part of the format.
  */
 const char *path_of_server_list(arena *memory, const char *folder, const snapshot_numbers *owner) {
-    const char *label = arena_printf(memory, "list %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64,
-                                     owner->id, owner->parent_id, owner->sequence_number,
-                                     owner->has_first_row ? owner->first_row_id : -1);
+    const char *label =
+        TEXT_CONCAT(memory, "list ", text_from_int64(memory, owner->id), " ",
+                    text_from_int64(memory, owner->parent_id), " ",
+                    text_from_int64(memory, owner->sequence_number), " ",
+                    text_from_int64(memory, owner->has_first_row ? owner->first_row_id : -1));
     return path_spell(memory, (path_habit){folder, PATH_MANIFEST_LIST, owner->id}, 1,
                       uuid_derive((uuid){0}, slice_of_text(label)));
 }

@@ -271,7 +271,7 @@ status plan_commit_manifests(planner *work, const ApiTableUpdate *update) {
     TRY(build_list(&next, &before));
 
     const char *folder =
-        arena_printf(work->memory, "%s/", table_metadata_folder(work->memory, work->table));
+        TEXT_CONCAT(work->memory, table_metadata_folder(work->memory, work->table), "/");
     snapshot_draft draft = {
         next.numbers, manifest_summary(work->memory, &given, next.parent, before, next.list->live),
         path_of_server_list(work->memory, folder, &next.numbers), NULL};

@@ -5,6 +5,8 @@
 #include "lib/iceberg/metadata_file.h"
 #include "lib/proto/proto.h"
 
+enum { USUAL_JSON_BYTES = 1000 };
+
 const char *const snapshot_members[] = {
     "sequence-number", "snapshot-id", "parent-snapshot-id",
     "timestamp-ms",    "schema-id",   "first-row-id",
@@ -48,6 +50,7 @@ static void snapshot_destroy(void *block) {
 const snapshot *snapshot_new(const snapshot_draft *draft, uint64_t ordinal) {
     snapshot head = {.numbers = draft->numbers, .ordinal = ordinal};
     SCOPED(buffer_release) buffer json = {0};
+    (void)buffer_reserve(&json, USUAL_JSON_BYTES);
     buffer_append_byte(&json, '{');
     append_numbers(&json, &draft->numbers);
     if (draft->summary.count > 0) {

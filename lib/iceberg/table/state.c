@@ -96,7 +96,7 @@ const char *table_metadata_folder(arena *memory, const table_metadata *table) {
     if (!text_is_empty(chosen)) {
         return path_without_trailing_slash(memory, chosen);
     }
-    return arena_printf(memory, "%s/metadata", table->location == NULL ? "" : table->location);
+    return TEXT_CONCAT(memory, table->location == NULL ? "" : table->location, "/metadata");
 }
 
 void table_set_property(table_metadata *table, const char *key, const char *value) {

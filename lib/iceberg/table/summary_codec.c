@@ -72,13 +72,17 @@ enum { SAME_AS_REACH = 8 };
 
 /* Only the one spelling that spell_count gives back. */
 static bool read_count(const char *text, int64_t *out) {
-    size_t digits = strspn(text, "0123456789");
-    return digits > 0 && digits <= COUNT_DIGITS_MAX && text[digits] == '\0' &&
-           (text[0] != '0' || digits == 1) && text_to_int64(text, out);
+    size_t digits = 0;
+    for (*out = 0; digits < COUNT_DIGITS_MAX && text[digits] >= '0' && text[digits] <= '9';
+         digits++) {
+        *out = *out * 10 + (text[digits] - '0');
+    }
+    return digits > 0 && text[digits] == '\0' && (text[0] != '0' || digits == 1);
 }
 
 static const char *spell_count(arena *memory, uint64_t count) {
-    return arena_printf(memory, "%" PRIu64, count);
+    return count <= INT64_MAX ? text_from_int64(memory, (int64_t)count)
+                              : arena_printf(memory, "%" PRIu64, count);
 }
 
 static bool read_change(properties summary, const char *key, int64_t *out) {

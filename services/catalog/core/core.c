@@ -224,9 +224,10 @@ status request_key_of(core_request request, const char *request_id,
     key_set_made_ms(out->hash, out->made_ms);
     /* The id itself is not stored, so it salts the hash of a request that holds a secret. */
     for (size_t i = 0; i < count; i++) {
-        buffer_printf(&bytes, "%s:%zu:", parts[i]->descriptor->name,
-                      protobuf_c_message_get_packed_size(parts[i]));
-        proto_append(&bytes, parts[i]);
+        size_t size = protobuf_c_message_get_packed_size(parts[i]);
+        buffer_printf(&bytes, "%s:%zu:", parts[i]->descriptor->name, size);
+        uint8_t *end = buffer_reserve(&bytes, size);
+        bytes.size += protobuf_c_message_pack(parts[i], end);
     }
     out->fingerprint = format_checksum(buffer_slice(&bytes));
     return OK;

@@ -70,18 +70,18 @@ bool locations_cover(text_list folders, location place) {
 status relation_locations(arena *memory, const loaded_relation *loaded, text_list *out) {
     const char *own_text = loaded->table != NULL ? table_metadata_location(loaded->table)
                                                  : view_metadata_location(loaded->view);
-    location own;
-    TRY(location_parse(memory, own_text, &own));
+    TRY(location_parse(memory, own_text, &(location){0}));
     *out = (text_list){0};
     ARENA_PUSH(memory, out->items, out->count, own_text);
     for (size_t i = 0; i < COUNT_OF(write_path_keys); i++) {
         const char *key = write_path_keys[i];
         const char *path = loaded->table != NULL ? table_metadata_property(loaded->table, key)
                                                  : view_metadata_property(loaded->view, key);
-        location place = own;
-        if (path != NULL) {
-            TRY(status_wrap(location_parse(memory, path, &place), "`%s`", key));
+        if (path == NULL) {
+            continue;
         }
+        location place;
+        TRY(status_wrap(location_parse(memory, path, &place), "`%s`", key));
         if (!locations_cover(*out, place)) {
             ARENA_PUSH(memory, out->items, out->count, path);
         }

@@ -54,3 +54,18 @@ TEST(uuids_round_trip_and_give_their_time) {
     CHECK(!uuid_time_ms(uuid_random(), &time_ms));
     CHECK(!uuid_parse("017f22e279b07cc398c4dc0c0c07398f", &id));
 }
+
+TEST(numbers_and_pieces_are_spelt_as_printf_spells_them) {
+    const int64_t numbers[] = {0, 7, -7, 10, INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        CHECK_TEXT(TEXT_CONCAT(memory, "<", text_from_int64(memory, numbers[i]), "", ">"),
+                   arena_printf(memory, "<%" PRId64 ">", numbers[i]));
+    }
+}
+
+TEST(a_formatted_text_may_be_of_any_length) {
+    for (int length = 509; length < 515; length++) {
+        const char *text = arena_printf(memory, "%*s", length, "end");
+        CHECK(strlen(text) == (size_t)length && text_ends_with(text, " end"));
+    }
+}
