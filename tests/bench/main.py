@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -48,17 +49,22 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
     print(f"Each figure is the median of {given.rounds} rounds, with its range.\n", flush=True)
     sections: list[Section] = []
+    errors: list[int] = []
     for name in given.names:
         with tempfile.TemporaryDirectory(prefix="growler-bench-") as folder, Store() as store:
             rig = Rig(Path(folder), store, given.rounds, given.length)
             for section in SCENARIOS[name].measure(rig):
                 print_section(section)
                 sections.append(section)
+            errors += rig.errors
         write_json(sections, given.out / "figures.json")
         write_svg(sections, given.out / "chart.svg")
     targets = [target for section in sections for target in section.targets]
     print(f"{sum(target.holds for target in targets)} of {len(targets)} targets hold.")
+    print(f"{sum(errors):,} of Growler's requests failed, in {len(errors)} runs.")
     print(f"The figures and the chart are in {given.out}")
+    if any(errors):  # A request that failed has no latency, so the figures would flatter.
+        sys.exit(1)
 
 
 if __name__ == "__main__":

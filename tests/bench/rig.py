@@ -3,7 +3,7 @@
 import contextlib
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -46,6 +46,12 @@ class Rig:
     store: Store
     rounds: int  # How often to repeat each measurement.
     length: float  # A factor for each measurement's time.
+    errors: list[int] = field(default_factory=list)  # Of each run against Growler.
+
+    def run(self, order: Order, **options: Any) -> Result:
+        result = run_load(order, self.store, **options)
+        self.errors.append(result.errors)
+        return result
 
     def new_folder(self) -> Path:
         return self.folder / uuid.uuid4().hex[:8]
@@ -77,9 +83,8 @@ class Rig:
         order.setdefault("tables", table_names(order["writers"]))
         order.setdefault("rest", [rest_url(growler)])
         order.setdefault("grpc", [growler.grpc_address])
-        return run_load(
+        return self.run(
             Order(seconds=seconds * self.length, **order),
-            self.store,
             delay_ms=delay_ms,
             processes=lambda: processes_of(growler),
             meanwhile=meanwhile,
@@ -120,7 +125,7 @@ class Rig:
         order["rest"] = list(map(rest_url, replicas))
         order["grpc"] = [each.grpc_address for each in replicas]
         whole = Order(seconds=seconds * self.length, **order)
-        return run_load(whole, self.store, delay_ms=L_MS, processes=processes)
+        return self.run(whole, delay_ms=L_MS, processes=processes)
 
     def drive_baseline(self, *, writers: int, seconds: float) -> Result:
         """The protocol that spends one conditional write on each commit."""

@@ -40,7 +40,7 @@ def measure(rig: Rig) -> list[Section]:
         )
         memory = memory_mb(pid for pids in processes_of(growler).values() for pid in pids)
     rounds = [result]
-    written = result.traffic.bytes
+    written = result.traffic.bytes + result.drain_traffic.bytes
     figures = [
         rate("acknowledged", rounds),
         drained_rate("acknowledged", rounds),
@@ -61,4 +61,5 @@ def measure(rig: Rig) -> list[Section]:
     target = Target("p99", latency("", rounds, 99), 2.5 * L_MS, at_least=False)
     title = f"Open loop: {RATE:,} gRPC commits a second for {result.seconds:.0f} s, L = {L_MS} ms"
     notes = [failures("gRPC", rounds), harness_load("gRPC", rounds)]
+    notes.append("At this rate most snapshots expire before their manifest lists are written.")
     return [Section(title, figures, [target], notes)]

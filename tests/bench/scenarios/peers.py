@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from tests.bench.figures import cpu, drained_rate, failures, harness_load, rate
@@ -42,7 +43,8 @@ class Trial:
 
     def drive(self, server: Server, order: Order) -> Result:
         order = replace(order, rest=[server.url], seconds=order.seconds * self.rig.length)
-        return run_load(order, self.rig.store, processes=lambda: {"server": server.pids()})
+        run = self.rig.run if server is self.growler else partial(run_load, store=self.rig.store)
+        return run(order, processes=lambda: {"server": server.pids()})
 
     def run(self) -> None:
         tables = table_names(CLIENTS)
@@ -121,6 +123,7 @@ def load_section(trial: Trial, where: str) -> Section:
 
 def size_section(trial: Trial, where: str) -> Section:
     section = Section(f"Start to ready, and memory after the load, warehouse {where}")
+    section.notes.append("The JVMs have their default heaps, and keep garbage for a while.")
     for what, unit, samples, bound in (
         ("start", "ms", trial.start_ms, 0.1),
         ("memory", "MB", trial.memory_mb, 0.2),

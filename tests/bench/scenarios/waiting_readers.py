@@ -3,7 +3,7 @@
 from typing import Any
 
 from tests.bench.figures import failures, latency
-from tests.bench.load import Order, Result, run_load
+from tests.bench.load import Order, Result
 from tests.bench.report import Figure, Section, Target
 from tests.bench.rig import Rig, rest_url
 from tests.support import protos
@@ -16,7 +16,7 @@ GET_TABLE = "/growler.v1.CatalogService/GetTable"
 
 
 def load_once_each(rig: Rig, growler: Growler, **order: Any) -> Result:
-    return run_load(
+    return rig.run(
         Order(
             rest=[rest_url(growler)],
             grpc=[growler.grpc_address],
@@ -27,7 +27,6 @@ def load_once_each(rig: Rig, growler: Growler, **order: Any) -> Result:
             warmup=ARRIVAL_S,
             **order,
         ),
-        rig.store,
         delay_ms=DELAY_MS,
     )
 
