@@ -66,16 +66,21 @@ def run_round(rig: Rig, growler: Growler, names: Sequence[str], found: Findings)
     found.peak_mb.append(sum(map(peak_mib, pids)) * MB_IN_MIB)
 
 
-def measure_count(rig: Rig, count: int) -> tuple[Findings, str]:
+def measure_count(rig: Rig, count: int) -> tuple[Findings, list[str]]:
     """Nothing is compacted on purpose, so a start reads whatever log the filling has left."""
     names, found = table_names(count), Findings()
     with rig.growler() as growler:
         fill(open_catalog(growler), names, SNAPSHOTS)
+        filled_mb = memory_mb(pid for each in processes_of(growler).values() for pid in each)
         for _ in range(rig.rounds):
             run_round(rig, growler, names, found)
         root = growler.roots()[-1]
     state, log = root.state_segment_bytes / 1e6, root.log_segment_bytes / 1e6
-    return found, f"Stored at the end: {state:,.1f} MB of state, and {log:,.1f} MB of log."
+    return found, [
+        f"Stored at the end: {state:,.1f} MB of state, and {log:,.1f} MB of log.",
+        f"The load is on {WRITERS} tables. After filling all, memory was {filled_mb:,.0f} MB.",
+        "A round is seldom long enough for a fold, which writes up to four times the log's bytes.",
+    ]
 
 
 def costs(found: Findings) -> list[Figure]:
@@ -92,7 +97,7 @@ def compare(rig: Rig, counts: Sequence[int]) -> list[Section]:
     sections = []
     yardsticks: list[Figure] = []
     for count in counts:
-        found, stored = measure_count(rig, count)
+        found, notes = measure_count(rig, count)
         yardsticks = yardsticks or costs(found)
         ratios = [
             ratio(f"{own.label}, over that at {counts[0]}", own, yardstick)
@@ -113,7 +118,7 @@ def compare(rig: Rig, counts: Sequence[int]) -> list[Section]:
                 Figure("first load of another table", "ms", found.first_load_ms),
                 Figure("the sum of each process's peak memory", "MB", found.peak_mb),
             ],
-            notes=[stored, failures("gRPC", found.loads)],
+            notes=[*notes, failures("gRPC", found.loads)],
         )
         if count == COUNTS[-1]:
             section.targets = [Target(f.label, f, bound, at_least=False) for f, bound in bounded]
