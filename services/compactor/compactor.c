@@ -56,6 +56,9 @@ struct compactor {
     ticker *drains;
     _Atomic int64_t quiet_until_ms;
 
+    pthread_mutex_t lock;
+    tree newly_read; /* The journals that a round has read since the last drain, by catalog. */
+
     /* The sweeps' own. */
     int64_t sweep_at_ms;
     int64_t debris_at_ms;
@@ -74,10 +77,13 @@ static followed follow_registry(compactor *self) {
     return (followed){"", "", journals_registry(self->journals)};
 }
 
-static followed follow_catalog(compactor *self, const registered_catalog *catalog, arena *memory) {
-    journal *log = journals_catalog(self->journals, catalog->uuid, memory);
+static followed described(const registered_catalog *catalog, journal *log, arena *memory) {
     return (followed){arena_printf(memory, "%s.%s", catalog->metalake->name, catalog->entry->name),
                       arena_text(memory, uuid_format(catalog->uuid).text), log};
+}
+
+static followed follow_catalog(compactor *self, const registered_catalog *catalog, arena *memory) {
+    return described(catalog, journals_catalog(self->journals, catalog->uuid, memory), memory);
 }
 
 static status read_root(followed target, const call *caller, arena *memory, const root **out) {
@@ -162,6 +168,10 @@ static status tend(compactor *self, followed target, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
     const root *seen = NULL;
     TRY(read_root(target, caller, &scratch, &seen));
+    {
+        LOCK_SCOPE(&self->lock);
+        tree_put(&self->newly_read, slice_of_text(target.uuid), target.log);
+    }
     int64_t now_ms = clock_wall_ms();
     bool folds = !is_held_back(self->fold_setbacks, target, seen) &&
                  compaction_needs_fold(seen, self->store_appends, FOLD_ON_TIME, now_ms);
@@ -220,10 +230,17 @@ static void run_round(void *context, const call *caller) {
     }
 }
 
-/* It goes by the versions that the rounds have read. */
+static tree take_newly_read(compactor *self) {
+    LOCK_SCOPE(&self->lock);
+    return TAKE(self->newly_read);
+}
+
+/* It goes by the versions that the rounds have read. One seen twice would make its tables seem
+ * quiet, and a journal that was opened here would keep this thread's low priority. */
 static void run_drain(void *context, const call *caller) {
     compactor *self = context;
     thread_run_last();
+    SCOPED(tree_release) tree due = take_newly_read(self);
     SCOPED(arena_release) arena lasting = {0};
     const root *seen = journal_peek(journals_registry(self->journals), &lasting);
     if (seen == NULL) {
@@ -238,9 +255,11 @@ static void run_drain(void *context, const call *caller) {
             continue;
         }
         SCOPED(arena_release) arena scratch = {0};
-        followed target = follow_catalog(self, &each, &scratch);
-        const root *latest = journal_peek(target.log, &scratch);
-        if (latest != NULL) {
+        uuid_text id = uuid_format(each.uuid);
+        followed target =
+            described(&each, (journal *)tree_get(due, slice_of_text(id.text)), &scratch);
+        if (target.log != NULL) {
+            const root *latest = journal_peek(target.log, &scratch);
             warn(self, target.name,
                  backlog_drain(self->files, target.uuid, &latest->contents.state,
                                journal_segments(target.log, caller, &scratch), caller));
@@ -300,6 +319,7 @@ void compactor_free(compactor *self) {
     ticker_free(self->sweeps);
     ticker_free(self->rounds);
     arena_release(&self->round_memory);
+    tree_release(&self->newly_read);
     tree_release(&self->roll_setbacks);
     tree_release(&self->fold_setbacks);
     backlog_free(self->files);
