@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "lib/rpc/typed.h"
 #include "lib/service/service.h"
 #include "lib/store/layout.h"
@@ -50,6 +52,9 @@ static status start(service *self) {
 }
 
 int main(int argc, char **argv) {
+    /* Where it shares cores with a catalog process, commits come first. */
+    enum { NICENESS = 10 };
+    (void)setpriority(PRIO_PROCESS, 0, MAX(NICENESS, getpriority(PRIO_PROCESS, 0)));
     service_definition definition = {
         "compactor",
         "Folds the logs of Growler's catalogs, and writes their derived files.",

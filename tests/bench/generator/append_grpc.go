@@ -1,11 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"strconv"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 )
 
 // As Iceberg's `commit.manifest.min-count-to-merge`.
@@ -59,10 +55,8 @@ func (w *writer) appendOverGrpc(t *table, known *version, count int) error {
 	if wantsHead {
 		request = request.number(4, 1)
 	}
-	reply, err := callGrpc(w.nextGrpc(), "/growler.v1.CatalogService/Commit", request)
-	if status.Code(err) == codes.Aborted {
-		return fmt.Errorf("%w: %w", errConflict, err)
-	} else if err != nil {
+	reply, err := w.nextGrpc().call("/growler.v1.CatalogService/Commit", request)
+	if err != nil {
 		return err
 	}
 	if wantsHead {

@@ -9,12 +9,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"google.golang.org/grpc"
 )
 
 const (
-	writersOnGrpcConnection = 32
+	writersOnGrpcConnection = 128
 	drainingWriters         = 32 // More would only run out of time together.
 	drainTimeMax            = 10 * time.Minute
 )
@@ -64,7 +62,7 @@ func announce(phase string) {
 }
 
 func newWriters(order *Order) (writers []*writer) {
-	var connections []*grpc.ClientConn
+	var connections []*grpcConnection
 	for index := range order.Writers {
 		if index%writersOnGrpcConnection == 0 {
 			connections = nil

@@ -6,8 +6,6 @@ import (
 	"log"
 	"sync"
 	"time"
-
-	"google.golang.org/grpc"
 )
 
 // A writer is one client, with one request under way at a time. It takes its tables in turn, and
@@ -16,7 +14,7 @@ type writer struct {
 	order  *Order
 	index  int
 	rest   []*restConnection
-	grpc   []*grpc.ClientConn
+	grpc   []*grpcConnection
 	tables []*table
 	known  []version // Of each table.
 	shares bool      // Whether others write to its tables too.
@@ -36,7 +34,7 @@ func (w *writer) nextRest() *restConnection {
 	return w.rest[(w.index+w.sent)%len(w.rest)]
 }
 
-func (w *writer) nextGrpc() *grpc.ClientConn {
+func (w *writer) nextGrpc() *grpcConnection {
 	w.sent++
 	return w.grpc[(w.index+w.sent)%len(w.grpc)]
 }
@@ -104,7 +102,7 @@ func workOf(order *Order) func(*writer) error {
 		}
 	case "call":
 		return func(w *writer) error {
-			_, err := callGrpc(w.nextGrpc(), order.Method, order.Request)
+			_, err := w.nextGrpc().call(order.Method, order.Request)
 			return err
 		}
 	case "baseline":

@@ -1,12 +1,6 @@
 package main
 
-import (
-	"context"
-
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/protobuf/encoding/protowire"
-)
+import "google.golang.org/protobuf/encoding/protowire"
 
 // A message is encoded field by field, so that the generator costs little and nothing is generated.
 // The numbers are those of protos/growler/v1, which never change.
@@ -46,26 +40,4 @@ func (m message) getNested(field protowire.Number) message {
 func (m message) getNumber(field protowire.Number) int64 {
 	value, _ := protowire.ConsumeVarint(m.find(field))
 	return int64(value)
-}
-
-type rawCodec struct{}
-
-func (rawCodec) Name() string                   { return "proto" }
-func (rawCodec) Marshal(in any) ([]byte, error) { return in.(message), nil }
-func (rawCodec) Unmarshal(data []byte, out any) error {
-	*out.(*message) = data
-	return nil
-}
-
-func dialGrpc(address string) *grpc.ClientConn {
-	return must(grpc.NewClient("passthrough:///"+address, grpc.WithNoProxy(), grpc.WithDisableRetry(),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithStaticStreamWindowSize(1<<22), grpc.WithStaticConnWindowSize(1<<24),
-		grpc.WithDefaultCallOptions(grpc.ForceCodec(rawCodec{}), grpc.MaxCallRecvMsgSize(1<<30))))
-}
-
-// With no deadline of its own, a call gets the server's.
-func callGrpc(connection *grpc.ClientConn, method string, in message) (out message, err error) {
-	err = connection.Invoke(context.Background(), method, in, &out)
-	return out, err
 }
