@@ -81,11 +81,6 @@ journal *journals_catalog(journals *all, uuid catalog, arena *memory) {
     return arena_hold(memory, found);
 }
 
-bool journals_is_open(journals *all, uuid catalog) {
-    LOCK_SCOPE(&all->lock);
-    return tree_get(all->catalogs, SLICE_OF(catalog)) != NULL;
-}
-
 void journals_prune(journals *all, const state *registry) {
     /* Released after the lock, as closing a journal waits for its thread. */
     SCOPED(tree_release) tree previous = {0};

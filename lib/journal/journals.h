@@ -19,7 +19,6 @@ journal *journals_registry(journals *all);
 
 /* Held by the arena. Ask only for a catalog that the registry names. */
 journal *journals_catalog(journals *all, uuid catalog, arena *memory);
-bool journals_is_open(journals *all, uuid catalog);
 
 /* Lets go of the journals of catalogs that the registry no longer names. */
 void journals_prune(journals *all, const state *registry);

@@ -250,10 +250,6 @@ static void run_drain(void *context, const call *caller) {
     registered_catalog each;
     for (tree_cursor at = tree_start(registry->entries.by_id);
          registry_next_catalog(registry, &at, &each);) {
-        /* A journal's thread would keep the priority of the one that opened it. */
-        if (!journals_is_open(self->journals, each.uuid)) {
-            continue;
-        }
         SCOPED(arena_release) arena scratch = {0};
         uuid_text id = uuid_format(each.uuid);
         followed target =
