@@ -17,8 +17,7 @@ from tests.bench.rig import Rig, memory_mb
 
 CLIENTS = 64
 COMMIT_SECONDS, LOAD_SECONDS = 6, 3
-# For the JVMs' compilers, after the 6,400 commits that fill the tables.
-COMMIT_WARMUP_SECONDS, LOAD_WARMUP_SECONDS = 20, 10
+WARMUP_SECONDS = 15  # For the JVMs, after the 6,400 commits that fill the tables.
 REST, GRPC = "Growler", "Growler, gRPC"
 
 Server = LocalGrowler | Peer
@@ -36,6 +35,7 @@ class Trial:
     loads: ByServer = field(default_factory=lambda: defaultdict(list))
     memory_mb: ByServer = field(default_factory=lambda: defaultdict(list))
     start_ms: ByServer = field(default_factory=lambda: defaultdict(list))
+    restart_ms: ByServer = field(default_factory=lambda: defaultdict(list))
 
     @property
     def servers(self) -> list[Server]:
@@ -46,26 +46,40 @@ class Trial:
         run = self.rig.run if server is self.growler else partial(run_load, store=self.rig.store)
         return run(order, processes=lambda: {"server": server.pids()})
 
+    def time_starts(self, found: ByServer) -> None:
+        for _ in range(self.rig.rounds):
+            for server in self.servers:
+                began = time.perf_counter()
+                server.start()
+                found[server.name].append((time.perf_counter() - began) * 1000)
+                server.stop()
+
+    def warm_up(self, server: Server, fill: Order, commit: Order, load: Order) -> None:
+        """With few clients, or a JVM's compiler would get a sixty-fourth of the cores."""
+        if server is self.growler:
+            self.drive(server, fill)
+            return
+        # Nessie would show only the last snapshot of the hundred, so it gets time in their place.
+        first: dict[str, Any] = (
+            {"filled": 1, "seconds": 3 * WARMUP_SECONDS} if isinstance(server, Nessie) else {}
+        )
+        self.drive(server, replace(fill, writers=1, **first))
+        self.drive(server, replace(load, writers=1, seconds=WARMUP_SECONDS / 2))
+        self.drive(server, replace(commit, writers=2, seconds=WARMUP_SECONDS))
+
     def run(self) -> None:
         tables = table_names(CLIENTS)
         fill = Order(work="append-rest", writers=CLIENTS, tables=tables, seconds=0)
         commit = replace(fill, creates=False, filled=0, seconds=COMMIT_SECONDS)
         load = replace(commit, work="load", tables=tables[:1], seconds=LOAD_SECONDS)
+        for server in self.servers:  # Each makes its store.
+            server.start()
+            server.stop()
+        self.time_starts(self.start_ms)
         for server in self.servers:
             server.start()
-            warmup = replace(fill, seconds=COMMIT_WARMUP_SECONDS)
-            if isinstance(server, Nessie):  # It would show only the last snapshot of the hundred.
-                warmup = replace(fill, filled=1, seconds=3 * COMMIT_WARMUP_SECONDS)
-            elif server is self.growler:
-                warmup = fill
-            self.drive(server, warmup)
-        for peer in self.peers:
-            self.drive(peer, replace(load, seconds=LOAD_WARMUP_SECONDS))
+            self.warm_up(server, fill, commit, load)
         for turn in range(self.rig.rounds):
-            for server in self.servers:
-                self.commits[server.name].append(self.drive(server, commit))
-                self.loads[server.name].append(self.drive(server, load))
-                self.memory_mb[server.name].append(memory_mb(server.pids()))
             # New tables, since a gRPC writer merges only manifests that it has added itself.
             over_grpc = replace(
                 fill,
@@ -75,14 +89,13 @@ class Trial:
                 seconds=COMMIT_SECONDS,
             )
             self.commits[GRPC].append(self.drive(self.growler, over_grpc))
+            for server in self.servers:
+                self.commits[server.name].append(self.drive(server, commit))
+                self.loads[server.name].append(self.drive(server, load))
+                self.memory_mb[server.name].append(memory_mb(server.pids()))
         for server in self.servers:
             server.stop()
-        for _ in range(self.rig.rounds):
-            for server in self.servers:
-                began = time.perf_counter()
-                server.start()
-                self.start_ms[server.name].append((time.perf_counter() - began) * 1000)
-                server.stop()
+        self.time_starts(self.restart_ms)
 
     def best_peer(self, figures: Mapping[str, Figure], *, most: bool) -> Figure:
         of_peers = [figures[peer.name] for peer in self.peers]
@@ -134,6 +147,10 @@ def size_section(trial: Trial, where: str) -> Section:
         section.targets.append(
             Target(f"{what}, over the best peer's", share, bound, at_least=False)
         )
+    section.figures += [
+        Figure(f"{name}, start after the load", "ms", each)
+        for name, each in trial.restart_ms.items()
+    ]
     return section
 
 
