@@ -9,6 +9,7 @@ from tests.bench.rig import GROWLER_PROCESSES, L_MS, Rig, memory_mb, processes_o
 
 RATE = 3000
 SECONDS = 300
+LIGHTER_RATE, LIGHTER_SECONDS = 1500, 60  # To tell the protocol from a shortage of cores.
 # Enough that a writer's next commit is not due until 200 ms after its last.
 WRITERS = 600
 # S3 Standard in us-east-1, in dollars for a million requests. A DELETE is free.
@@ -32,11 +33,11 @@ def storage_figures(result: Result) -> list[Figure]:
     return figures
 
 
-def measure(rig: Rig) -> list[Section]:
+def measure_rate(rig: Rig, per_second: int, seconds: int) -> Section:
     """One round, for its length."""
     with rig.growler() as growler:
         result = rig.drive(
-            growler, work="append-grpc", writers=WRITERS, rate=RATE, seconds=SECONDS, warmup=3
+            growler, work="append-grpc", writers=WRITERS, rate=per_second, seconds=seconds, warmup=3
         )
         memory = memory_mb(pid for pids in processes_of(growler).values() for pid in pids)
     rounds = [result]
@@ -59,7 +60,13 @@ def measure(rig: Rig) -> list[Section]:
         Figure("memory afterwards", "MB", [memory]),
     ]
     target = Target("p99", latency("", rounds, 99), 2.5 * L_MS, at_least=False)
-    title = f"Open loop: {RATE:,} gRPC commits a second for {result.seconds:.0f} s, L = {L_MS} ms"
+    title = (
+        f"Open loop: {per_second:,} gRPC commits a second for {result.seconds:.0f} s, L = {L_MS} ms"
+    )
     notes = [failures("gRPC", rounds), harness_load("gRPC", rounds)]
     notes.append("At this rate most snapshots expire before their manifest lists are written.")
-    return [Section(title, figures, [target], notes)]
+    return Section(title, figures, [target], notes)
+
+
+def measure(rig: Rig) -> list[Section]:
+    return [measure_rate(rig, RATE, SECONDS), measure_rate(rig, LIGHTER_RATE, LIGHTER_SECONDS)]
