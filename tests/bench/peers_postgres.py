@@ -61,9 +61,11 @@ class Postgres:
 
     def start(self) -> None:
         settings = [f"--{name}={value}" for name, value in _SETTINGS.items()]
-        command = [self._programs / "postgres", "-D", self._data, f"--port={self._port}"]
+        command = [f"{self._programs}/postgres", "-D", str(self._data), f"--port={self._port}"]
         with self._log.open("ab") as log:
-            process = subprocess.Popen([*command, *settings], stderr=log, **self._launch)
+            process: subprocess.Popen[bytes] = subprocess.Popen(
+                [*command, *settings], stderr=log, **self._launch
+            )
         self._process = process
 
         def is_ready() -> bool:

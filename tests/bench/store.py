@@ -32,7 +32,7 @@ class Traffic:
 
 
 class Store:
-    """Every bucket exists. It has no appends, and through `gs://` an object takes one write a second."""
+    """Every bucket exists. Nothing appends, and on `gs://` an object takes one write a second."""
 
     def __enter__(self) -> Self:
         self._process = subprocess.Popen(

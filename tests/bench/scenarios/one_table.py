@@ -16,8 +16,11 @@ def measure(rig: Rig) -> list[Section]:
     for _ in range(rig.rounds):
         for work, rounds in (("append-grpc", grpc), ("append-rest", rest)):
             with rig.growler() as growler:
-                order = {"work": work, "writers": WRITERS, "tables": ["shared"]}
-                rounds.append(rig.drive(growler, seconds=SECONDS, **order))
+                rounds.append(
+                    rig.drive(
+                        growler, work=work, writers=WRITERS, tables=["shared"], seconds=SECONDS
+                    )
+                )
     appends, retries = rate("Growler, gRPC appends", grpc), rate("Refresh and retry, REST", rest)
     figures = [
         appends,

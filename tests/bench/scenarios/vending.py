@@ -1,5 +1,7 @@
 """Cached credentials from the vendor, against an empty gRPC call to the same process."""
 
+from typing import Any
+
 from tests.bench.figures import cpu, failures, harness_load, rate
 from tests.bench.load import Result
 from tests.bench.report import Figure, Section, Target, ratio
@@ -23,7 +25,7 @@ def measure(rig: Rig) -> list[Section]:
         settings = ["credential-providers=s3-token", f"s3-role-arn={ROLE}"]
         growler.catalog_command("set", "main", *settings).check_returncode()
 
-        def call(method: str, request: bytes = b"", **order: object) -> Result:
+        def call(method: str, request: bytes = b"", **order: Any) -> Result:
             return rig.drive(
                 growler,
                 seconds=SECONDS,
