@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -128,9 +129,21 @@ func (s *Store) ServeHTTP(reply http.ResponseWriter, request *http.Request) {
 	if request.Method != "HEAD" {
 		reply.Header().Set("Content-Length", strconv.Itoa(len(made.body)))
 	}
-	time.Sleep(time.Until(arrived.Add(delay)))
+	sleepUntil(arrived.Add(delay), kindOf(request.URL.Path) == "root")
 	reply.WriteHeader(made.code)
 	_, _ = reply.Write(made.body) // The client may have given up.
+}
+
+// Go's timers are up to a millisecond late, which would count against every commit. The kernel's
+// are not, but each takes a thread.
+func sleepUntil(end time.Time, isExact bool) {
+	if isExact {
+		time.Sleep(time.Until(end) - 2*time.Millisecond)
+		for left := time.Until(end); left > 0; left = time.Until(end) {
+			_ = syscall.Nanosleep(new(syscall.NsecToTimespec(left.Nanoseconds())), nil) // A signal may cut it short.
+		}
+	}
+	time.Sleep(time.Until(end))
 }
 
 func readBody(request *http.Request) ([]byte, error) {

@@ -64,7 +64,7 @@ def measure_rate(rig: Rig, per_second: int, seconds: int) -> Section:
         f"Open loop: {per_second:,} gRPC commits a second for {result.seconds:.0f} s, L = {L_MS} ms"
     )
     notes = [failures("gRPC", rounds), harness_load("gRPC", rounds)]
-    notes.append("At this rate most snapshots expire before their manifest lists are written.")
+    notes.append("A snapshot that expires before its manifest list is written saves that PUT.")
     return Section(title, figures, [target], notes)
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from tests.bench.figures import cpu, drained_rate, failures, harness_load, rate
 from tests.bench.load import Order, Result, run_load, table_names
 from tests.bench.local_growler import LocalGrowler
-from tests.bench.peers import PEERS, Nessie, Peer
+from tests.bench.peers import Nessie, Peer
 from tests.bench.report import Figure, Section, Target, ratio
 from tests.bench.rig import Rig, memory_mb
 
@@ -44,7 +44,11 @@ class Trial:
     def drive(self, server: Server, order: Order) -> Result:
         order = replace(order, rest=[server.url], seconds=order.seconds * self.rig.length)
         run = self.rig.run if server is self.growler else partial(run_load, store=self.rig.store)
-        return run(order, processes=lambda: {"server": server.pids()})
+        try:
+            return run(order, processes=lambda: {"server": server.pids()})
+        except RuntimeError as failure:
+            failure.add_note(f"It was sending {order.work} to {server.name}.")
+            raise
 
     def time_starts(self, found: ByServer) -> None:
         for _ in range(self.rig.rounds):
@@ -167,10 +171,3 @@ def compare(rig: Rig, where: str, warehouse: str, kinds: Sequence[type[Peer]]) -
         trial = Trial(rig, growler, peers)
         trial.run()
     return [describe(trial, where) for describe in (commit_section, load_section, size_section)]
-
-
-def measure(rig: Rig) -> Iterator[Section]:
-    """Nessie can't keep a warehouse in a folder, so all meet again on the store, with no delay."""
-    with_folders = [kind for kind in PEERS if kind is not Nessie]
-    yield from compare(rig, "in a folder", rig.new_folder().as_uri(), with_folders)
-    yield from compare(rig, "on S3", "s3://bench/warehouse", PEERS)
