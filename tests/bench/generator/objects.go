@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -11,10 +12,11 @@ import (
 const keptFileBytes = 1 << 30
 
 type object struct {
-	body    []byte // Nil for a table file that has been let go.
-	size    int
-	version int64
-	written time.Time
+	isCurrent bool   // The last metadata.json of its folder, which is never let go.
+	body      []byte // Nil for a table file that has been let go.
+	size      int
+	version   int64
+	written   time.Time
 }
 
 // Objects is what the store holds, by "bucket/key".
@@ -23,6 +25,7 @@ type Objects struct {
 	byName    map[string]*object
 	files     []*object // Those with a body, oldest first.
 	fileBytes int
+	current   map[string]*object // By folder.
 	version   int64
 }
 
@@ -72,12 +75,20 @@ func (o *Objects) put(name string, body []byte, expected int64, interval time.Du
 		return throttled, 0
 	}
 	o.version++
-	made := &object{body, len(body), o.version, time.Now()}
+	made := &object{body: body, size: len(body), version: o.version, written: time.Now()}
 	o.byName[name] = made
 	if kindOf(name) == "file" {
+		if strings.HasSuffix(name, ".metadata.json") {
+			if previous := o.current[path.Dir(name)]; previous != nil {
+				previous.isCurrent = false
+			}
+			o.current[path.Dir(name)], made.isCurrent = made, true
+		}
 		o.files, o.fileBytes = append(o.files, made), o.fileBytes+made.size
 		for ; o.fileBytes > keptFileBytes; o.files = o.files[1:] {
-			o.files[0].body, o.fileBytes = nil, o.fileBytes-o.files[0].size
+			if o.fileBytes -= o.files[0].size; !o.files[0].isCurrent {
+				o.files[0].body = nil
+			}
 		}
 	}
 	return applied, made.version

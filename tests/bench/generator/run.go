@@ -89,13 +89,7 @@ func (w *writer) prepare() {
 		if w.order.Creates {
 			open = t.create
 		}
-		start, err := open(w.nextRest())
-		if err != nil && !w.order.Creates { // It counts as an error, but need not end the run.
-			log.Printf("loading %s from %s again, after: %v", t.name, w.order.Rest, err)
-			w.samples = append(w.samples, sample{err: err})
-			start, err = open(w.nextRest())
-		}
-		t.start = must(start, err)
+		t.start = must(open(w.nextRest()))
 		known := t.start
 		if w.order.Work == "append-grpc" && w.order.Filled > 0 {
 			check(w.appendOverGrpc(t, &known, w.order.Filled))

@@ -158,7 +158,7 @@ func readBody(request *http.Request) ([]byte, error) {
 // Prints its URL, and serves until its input ends.
 func serveStore() {
 	store := &Store{traffic: map[string]Traffic{}}
-	store.objects.byName = map[string]*object{}
+	store.objects.byName, store.objects.current = map[string]*object{}, map[string]*object{}
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	go func() { check(http.Serve(listener, store)) }()
 	fmt.Printf("http://%s\n", listener.Addr())

@@ -28,7 +28,6 @@ class Findings:
     loads: list[Result] = field(default_factory=list)
     resident_mb: list[float] = field(default_factory=list)
     peak_mb: list[float] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def load_table(growler: Growler, name: str) -> None:
@@ -67,32 +66,21 @@ def run_round(rig: Rig, growler: Growler, names: Sequence[str], found: Findings)
     found.peak_mb.append(sum(map(peak_mib, pids)) * MB_IN_MIB)
 
 
-def run_rounds(rig: Rig, growler: Growler, names: Sequence[str]) -> Findings:
-    found = Findings()
-    for _ in range(rig.rounds):
-        run_round(rig, growler, names, found)
-    root = growler.roots()[-1]
-    state, log = root.state_segment_bytes / 1e6, root.log_segment_bytes / 1e6
-    found.notes += [
-        f"Stored at the end: {state:,.1f} MB of state, and {log:,.1f} MB of log.",
-        f"The load is on {WRITERS} tables.",
-        "A round is too short to make a fold due, which writes up to four times the log's bytes.",
-    ]
-    return found
-
-
-def measure_count(rig: Rig, count: int) -> dict[str, Findings]:
-    """First with whatever log the filling has left, and any fold of it, in the way."""
-    names = table_names(count)
+def measure_count(rig: Rig, count: int) -> tuple[Findings, list[str]]:
+    """Nothing is compacted on purpose, so a start reads whatever log the filling has left."""
+    names, found = table_names(count), Findings()
     with rig.growler() as growler:
         fill(open_catalog(growler), names, SNAPSHOTS)
         filled_mb = memory_mb(pid for each in processes_of(growler).values() for pid in each)
-        cases = {"just filled": run_rounds(rig, growler, names)}
-        cases["just filled"].notes.append(f"After filling, memory was {filled_mb:,.0f} MB.")
-        if count >= COUNTS[-1]:
-            growler.compact()
-            cases["then folded"] = run_rounds(rig, growler, names)
-    return cases
+        for _ in range(rig.rounds):
+            run_round(rig, growler, names, found)
+        root = growler.roots()[-1]
+    state, log = root.state_segment_bytes / 1e6, root.log_segment_bytes / 1e6
+    return found, [
+        f"Stored at the end: {state:,.1f} MB of state, and {log:,.1f} MB of log.",
+        f"The load is on {WRITERS} tables. After filling all, memory was {filled_mb:,.0f} MB.",
+        "A round is seldom long enough for a fold, which writes up to four times the log's bytes.",
+    ]
 
 
 def costs(found: Findings) -> list[Figure]:
@@ -108,8 +96,8 @@ def compare(rig: Rig, counts: Sequence[int]) -> list[Section]:
     """The first count is the yardstick, and the targets are for 100,000."""
     sections = []
     yardsticks: list[Figure] = []
-    cases = [(count, *case) for count in counts for case in measure_count(rig, count).items()]
-    for count, when, found in cases:
+    for count in counts:
+        found, notes = measure_count(rig, count)
         yardsticks = yardsticks or costs(found)
         ratios = [
             ratio(f"{own.label}, over that at {counts[0]}", own, yardstick)
@@ -121,7 +109,7 @@ def compare(rig: Rig, counts: Sequence[int]) -> list[Section]:
             (Figure("memory of all processes after the load", "MB", found.resident_mb), 500),
         ]
         section = Section(
-            f"{count:,} tables of {SNAPSHOTS} snapshots, {when}: {RATE} commits/s, L = {L_MS} ms",
+            f"{count:,} tables of {SNAPSHOTS} snapshots, {RATE} commits a second, L = {L_MS} ms",
             [
                 *costs(found),
                 rate("acknowledged", found.loads),
@@ -130,7 +118,7 @@ def compare(rig: Rig, counts: Sequence[int]) -> list[Section]:
                 Figure("first load of another table", "ms", found.first_load_ms),
                 Figure("the sum of each process's peak memory", "MB", found.peak_mb),
             ],
-            notes=[*found.notes, failures("gRPC", found.loads)],
+            notes=[*notes, failures("gRPC", found.loads)],
         )
         if count == COUNTS[-1]:
             section.targets = [Target(f.label, f, bound, at_least=False) for f, bound in bounded]
