@@ -1,4 +1,7 @@
-package(default_visibility = ["//tests:__subpackages__"])
+package(default_visibility = [
+    "//cli:__subpackages__",
+    "//tests:__subpackages__",
+])
 
 cc_library(
     name = "assignments",
@@ -8,17 +11,26 @@ cc_library(
 )
 
 cc_library(
-    name = "supervisor",
-    srcs = [
-        "environment.c",
-        "environment.h",
-        "process.c",
-        "process.h",
-        "supervisor.c",
+    name = "usage",
+    srcs = ["usage.c"],
+    hdrs = [
+        "commands.h",
+        "usage.h",
     ],
-    hdrs = ["supervisor.h"],
     deps = [
         "//lib/base",
+        "//lib/service:flags",
+    ],
+)
+
+cc_library(
+    name = "remote",
+    srcs = ["remote.c"],
+    hdrs = ["remote.h"],
+    deps = [
+        ":assignments",
+        ":usage",
+        "//lib/rpc:typed",
         "//lib/service",
     ],
 )
@@ -32,9 +44,9 @@ cc_binary(
         ],
         exclude = [
             "assignments.*",
-            "environment.*",
-            "process.*",
-            "supervisor.*",
+            "commands.h",
+            "remote.*",
+            "usage.*",
         ],
     ),
     data = [
@@ -44,12 +56,13 @@ cc_binary(
     ],
     deps = [
         ":assignments",
-        ":supervisor",
+        ":remote",
+        "//cli/history",
+        "//cli/inspect",
+        "//cli/local",
+        "//cli/transfer",
         "//lib/base",
         "//lib/naming",
-        "//lib/recovery",
-        "//lib/rpc:typed",
-        "//lib/service:flags",
         "//lib/store",
         "//lib/vending",
         "//protos/growler/v1:catalog",

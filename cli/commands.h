@@ -7,6 +7,11 @@
 #define DEFAULT_STORE "./growler-store"
 
 MUST_USE status command_up(arena *memory, int argc, char **argv);
+MUST_USE status command_run(arena *memory, int argc, char **argv);
+MUST_USE status command_import(arena *memory, int argc, char **argv);
+MUST_USE status command_export(arena *memory, int argc, char **argv);
+MUST_USE status command_log(arena *memory, int argc, char **argv);
+MUST_USE status command_inspect(arena *memory, int argc, char **argv);
 MUST_USE status command_catalog(arena *memory, int argc, char **argv);
 MUST_USE status command_undrop(arena *memory, int argc, char **argv);
 MUST_USE status command_check_store(arena *memory, int argc, char **argv);

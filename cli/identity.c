@@ -4,7 +4,7 @@
 #include "cli/assignments.h"
 #include "cli/commands.h"
 #include "cli/definitions.h"
-#include "cli/supervisor.h"
+#include "cli/local/supervisor.h"
 #include "cli/usage.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"

@@ -17,6 +17,11 @@ typedef struct {
 
 static const command commands[] = {
     {"up", "Runs the catalog, the vendor and the compactor on this machine.", command_up},
+    {"run", "Runs them for as long as one job takes.", command_run},
+    {"import", "Brings in the tables and views of another Iceberg REST catalog.", command_import},
+    {"export", "Lists metadata files that any catalog can register.", command_export},
+    {"log", "Shows who committed what.", command_log},
+    {"inspect", "Decodes a root or a segment.", command_inspect},
     {"catalog", "Lists, creates, configures and drops catalogs.", command_catalog},
     {"undrop", "Lists and restores dropped tables.", command_undrop},
     {"check-store", "Tests whether a store can hold catalogs safely.", command_check_store},

@@ -62,6 +62,9 @@ static action_list all_actions(arena *memory, const remote_command *command) {
 }
 
 static const char *summary(arena *memory, const remote_command *command, action_list actions) {
+    if (actions.items[0].name == NULL) {
+        return arena_printf(memory, "%s\n\n%s", command->summary, command->notes);
+    }
     const char **uses = ARENA_ARRAY(memory, const char *, actions.count);
     size_t width = 0;
     for (size_t i = 0; i < actions.count; i++) {
@@ -77,16 +80,25 @@ static const char *summary(arena *memory, const remote_command *command, action_
     return arena_text_from(memory, buffer_slice(&text));
 }
 
-static const action *find_action(const invocation *self, action_list actions, text_list words) {
+static const action *take_operands(invocation *self, const action *chosen, text_list operands) {
+    if (operands.count < chosen->operands_min || operands.count > chosen->operands_max) {
+        usage_exit(self->command, "`%s` takes %s",
+                   chosen->name == NULL ? self->command : chosen->name,
+                   chosen->operands_max == 0 ? "no arguments" : chosen->operands);
+    }
+    self->operands = operands;
+    return chosen;
+}
+
+static const action *find_action(invocation *self, action_list actions, text_list words) {
+    if (actions.items[0].name == NULL) {
+        return take_operands(self, &actions.items[0], words);
+    }
     text_list names = {0};
     for (size_t i = 0; i < actions.count; i++) {
         const action *row = &actions.items[i];
         if (words.count > 0 && text_equal(row->name, words.items[0])) {
-            if (words.count - 1 < row->operands_min || words.count - 1 > row->operands_max) {
-                usage_exit(self->command, "`%s` takes %s", row->name,
-                           row->operands_max == 0 ? "no arguments" : row->operands);
-            }
-            return row;
+            return take_operands(self, row, (text_list){words.items + 1, words.count - 1});
         }
         ARENA_PUSH(self->memory, names.items, names.count, row->name);
     }
@@ -118,6 +130,7 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
         {"metalake", "NAME", "The metalake to work in.", .text = &self.metalake},
         {"token-file", "FILE", "An API key or a token. By default, $" TOKEN_VARIABLE ".",
          .text = &token_file},
+        {"json", NULL, "Prints JSON, for scripts.", .boolean = &self.wants_json},
         {"plaintext", NULL, "Reaches another machine without TLS, as in a mesh.",
          .boolean = &self.may_leave_machine},
     };
@@ -125,10 +138,10 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     flag_list flags = flags_join(memory, command->flags, (flag_list)FLAG_LIST(common));
     const flags_command described = {self.command, summary(memory, command, actions),
                                      flags_join(memory, flags, exposure_client_flags(memory, &tls)),
-                                     "COMMAND [ARGUMENT...]"};
+                                     actions.items[0].name == NULL ? actions.items[0].operands
+                                                                   : "COMMAND [ARGUMENT...]"};
     text_list words = flags_parse_or_exit(memory, &described, argc, argv);
     const action *chosen = find_action(&self, actions, words);
-    self.operands = (text_list){words.items + 1, words.count - 1};
     self.may_leave_machine = self.may_leave_machine || tls.authorities != NULL;
     remote_port_of(&self, "--address", self.address);
     /* The API reads an empty name as the default, which an unset shell variable must not hit. */

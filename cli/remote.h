@@ -15,11 +15,12 @@ typedef struct {
     text_list operands; /* After the action. */
     void *options;      /* The command's own. */
     rpc_channel *channel;
+    bool wants_json;
     bool may_leave_machine; /* With TLS, or when told to without. */
 } invocation;
 
 typedef struct {
-    const char *name;
+    const char *name; /* NULL for a command's only action, which then takes no word. */
     const char *operands;
     size_t operands_min;
     size_t operands_max;

@@ -1,5 +1,7 @@
 """Embeds protobuf descriptors in a program, for gRPC reflection."""
 
+load("//tools/build:embed.bzl", "c_embed")
+
 def c_descriptor_set(name, protos, **kwargs):
     """A library whose header "<package>/NAME.h" declares `slice NAME(void)`.
 
@@ -10,30 +12,10 @@ def c_descriptor_set(name, protos, **kwargs):
       protos: labels that each have a filegroup LABEL_sources, as a c_proto_library does.
       **kwargs: passed to the cc_library.
     """
-    header = "%s/%s.h" % (native.package_name(), name)
     native.genrule(
-        name = name + "_generate",
+        name = name + "_set",
         srcs = [proto + "_sources" for proto in protos],
-        outs = [name + ".h", name + ".c"],
-        cmd = """
-            set=$(RULEDIR)/{name}.binpb
-            protoc -Iprotos --include_imports --include_source_info -o $$set $(SRCS)
-            printf '%s\\n' '#pragma once' '#include "lib/base/bytes.h"' 'slice {name}(void);' \\
-                > $(location {name}.h)
-            {{
-                echo '#include "{header}"'
-                echo 'static const uint8_t bytes[] = {{'
-                od -An -v -tu1 $$set | sed 's/[0-9][0-9]*/&,/g'
-                echo '}};'
-                echo 'slice {name}(void) {{ return SLICE_OF(bytes); }}'
-            }} > $(location {name}.c)
-            rm $$set
-        """.format(name = name, header = header),
+        outs = [name + ".binpb"],
+        cmd = "protoc -Iprotos --include_imports --include_source_info -o $@ $(SRCS)",
     )
-    native.cc_library(
-        name = name,
-        srcs = [name + ".c"],
-        hdrs = [name + ".h"],
-        deps = ["//lib/base"],
-        **kwargs
-    )
+    c_embed(name, name + ".binpb", **kwargs)

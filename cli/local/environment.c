@@ -1,4 +1,4 @@
-#include "cli/environment.h"
+#include "cli/local/environment.h"
 
 #include <fnmatch.h>
 #include <sodium.h>

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/supervisor.h"
+#include "cli/local/supervisor.h"
 #include "cli/usage.h"
 #include "lib/base/log.h"
 #include "lib/service/passed_flags.h"

@@ -1,4 +1,4 @@
-#include "cli/process.h"
+#include "cli/local/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "cli/reach.h"
+#include "cli/local/reach.h"
 
-#include "cli/supervisor.h"
+#include "cli/local/supervisor.h"
 #include "lib/store/layout.h"
 #include "lib/vending/vending.h"
 

@@ -1,6 +1,6 @@
 /* `growler verify`, `growler backup` and `growler restore`. */
 #include "cli/commands.h"
-#include "cli/reach.h"
+#include "cli/local/reach.h"
 #include "cli/usage.h"
 #include "lib/base/log.h"
 #include "lib/service/passed_flags.h"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/reach.h"
+#include "cli/local/reach.h"
 #include "cli/usage.h"
 #include "lib/base/log.h"
 #include "lib/service/flags.h"

@@ -1,4 +1,4 @@
-#include "cli/supervisor.h"
+#include "cli/local/supervisor.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -8,8 +8,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "cli/environment.h"
-#include "cli/process.h"
+#include "cli/local/environment.h"
+#include "cli/local/process.h"
 #include "lib/base/clock.h"
 #include "lib/base/descriptor.h"
 #include "lib/base/log.h"

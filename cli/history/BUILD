@@ -1,0 +1,14 @@
+cc_library(
+    name = "history",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//cli:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//cli:remote",
+        "//cli:usage",
+        "//lib/base",
+    ],
+)
