@@ -11,6 +11,16 @@ cc_library(
 )
 
 cc_library(
+    name = "output",
+    srcs = ["output.c"],
+    hdrs = ["output.h"],
+    deps = [
+        "//lib/base",
+        "//lib/json",
+    ],
+)
+
+cc_library(
     name = "usage",
     srcs = ["usage.c"],
     hdrs = [
@@ -29,6 +39,7 @@ cc_library(
     hdrs = ["remote.h"],
     deps = [
         ":assignments",
+        ":output",
         ":usage",
         "//lib/rpc:typed",
         "//lib/service",
@@ -45,6 +56,7 @@ cc_binary(
         exclude = [
             "assignments.*",
             "commands.h",
+            "output.*",
             "remote.*",
             "usage.*",
         ],

@@ -11,18 +11,6 @@
 
 #define TOKEN_VARIABLE "GROWLER_TOKEN"
 
-void print_json(json_t *value) {
-    json_dumpf(value, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(value);
-}
-
-void print_lines(text_list lines) {
-    for (size_t i = 0; i < lines.count; i++) {
-        puts(lines.items[i]);
-    }
-}
-
 text_list remote_operands_from(const invocation *self, size_t first) {
     return (text_list){self->operands.items + first, self->operands.count - first};
 }

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-
+#include "cli/output.h"
 #include "lib/rpc/typed.h"
 #include "lib/service/flags.h"
 
@@ -54,7 +53,3 @@ text_list remote_operands_from(const invocation *self, size_t first);
 
 /* The port of HOST:PORT. Exits with a usage error if it is not of that form. */
 int64_t remote_port_of(const invocation *self, const char *flag_name, const char *address);
-
-/* Takes over the value. */
-void print_json(json_t *value);
-void print_lines(text_list lines);

@@ -4,6 +4,7 @@ cc_test(
     srcs = glob(["*.c"]),
     deps = [
         "//cli:assignments",
+        "//cli:output",
         "//lib/base",
         "//tests/unit:harness",
     ],
