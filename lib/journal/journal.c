@@ -410,7 +410,11 @@ static status build_if_wanted(void *context, const state *current, arena *memory
                               StoredRecord *record) {
     const commission *job = context;
     TRY(call_check(job->caller));
-    return job->order.build(job->order.context, current, memory, record);
+    TRY(job->order.build(job->order.context, current, memory, record));
+    if (job->order.committer != NULL && record->n_directory + record->n_versions > 0) {
+        record->committer = job->order.committer;
+    }
+    return OK;
 }
 
 static bool is_abandoned(const journal_request *request) {

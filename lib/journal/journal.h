@@ -55,6 +55,7 @@ typedef struct {
     /* Optional. Runs once on the caller's thread, alongside `build` and the write. */
     void (*meanwhile)(void *context);
     planned_versions planned; /* Optional. */
+    const char *committer;    /* Optional. Stored with a record that changes something. */
 } commit_order;
 
 /* Any failure but COMMIT_STATE_UNKNOWN means that the record was not applied, and never will be. */

@@ -149,3 +149,32 @@ def test_streams_are_limited_and_cancelling_frees_them(growler, client):
     with pytest.raises(grpc.RpcError) as ended:
         next(streams[0])
     assert ended.value.code() == grpc.StatusCode.UNAVAILABLE
+
+
+def test_events_are_listed_from_the_newest_and_paging_goes_on_through_commits(client):
+    committed = [create(client, name) for name in "abcde"]
+    first = client.ListEvents(page_size=2)
+    assert (first.position, first.kept_after_position) == (committed[-1], 0)
+    create(client, "later")
+    rest = client.ListEvents(page_size=3, page_token=first.next_page_token)
+    assert [each.position for each in [*first.events, *rest.events]] == committed[::-1]
+    assert rest.next_page_token == ""
+    for token in ("x", "0", "-1"):
+        with refused("INVALID_ARGUMENT", "page token"):
+            client.ListEvents(page_token=token)
+
+
+def test_a_path_narrows_the_list_and_the_stream(client):
+    client.create_tables("db", "a", "ab")
+    client.RenameTable(source=identifier("db.a"), destination=identifier("db.c"))
+    assert list(map(summary, client.ListEvents(path=["db", "a"]).events)) == [
+        [("RENAMED", "TABLE", "db.c", "db.a")],
+        [("CREATED", "TABLE", "db.a", "")],
+    ]
+    stream = client.Watch(path=["db"])
+    next(stream)
+    elsewhere = create(client, "other")
+    passed = next(stream)
+    assert (passed.position, passed.events) == (elsewhere, [])
+    client.DropTable(table=identifier("db.ab"))
+    assert summary(next(events_of(stream))) == [("DROPPED", "TABLE", "db.ab", "")]

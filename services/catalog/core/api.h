@@ -212,6 +212,10 @@ MUST_USE status catalog_commit(core_request request, const char *catalog, ApiCha
 MUST_USE status catalog_commit_one(core_request request, const char *catalog, ApiChange *change,
                                    commit_options options, change_result *out);
 
+/* The events that are still kept, newest first. A page may be cut short to bound its bytes. */
+MUST_USE status catalog_list_events(core_request request, const char *catalog, text_list path,
+                                    page_request page, ApiListEventsResponse *out);
+
 /* Sends events until the call is over or `send` fails. */
 MUST_USE status catalog_watch(core_request request, const ApiWatchRequest *in,
                               status (*send)(void *context, const ApiWatchResponse *events),

@@ -55,6 +55,6 @@ status core_bootstrap(core_request request) {
                    {"fileio.catalog.inline", "true"}, {"fileio.catalog.inline.manifests", "true"});
     TRY(catalog_write_root(request, id, uuid_derive(id, slice_of_text("incarnation")),
                            catalog_own_entry(request.memory, "", "", settings)));
-    return journal_commit(log, request.call, (commit_order){.build = name_defaults, .context = &id},
-                          request.memory, &(commit_receipt){0});
+    return commit_here(request, log, (commit_order){.build = name_defaults, .context = &id},
+                       request.memory, &(commit_receipt){0});
 }

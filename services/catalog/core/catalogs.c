@@ -192,10 +192,9 @@ static status write_root_and_name(core_request request, creation *wanted, uuid i
     own->catalog->type = in->type;
     own->catalog->provider = in->provider;
     TRY(catalog_write_root(request, wanted->id, incarnation, own));
-    status named =
-        journal_commit(journals_registry(request.core->journals), request.call,
-                       (commit_order){.build = build_name, .context = wanted, .key = key},
-                       request.memory, &(commit_receipt){0});
+    status named = commit_here(request, journals_registry(request.core->journals),
+                               (commit_order){.build = build_name, .context = wanted, .key = key},
+                               request.memory, &(commit_receipt){0});
     /* With a key, the root may be that of an earlier attempt whose outcome has been forgotten. */
     if (!key.present && request_refusal_is_final(named.reason)) {
         store_access access = {.cloud = request.core->cloud, .call = request.call};
@@ -292,9 +291,9 @@ static status try_update(open_catalog *catalog, const ApiUpdateCatalogRequest *i
         TRY(warehouse_claim(catalog, warehouse));
     }
     commit_receipt receipt;
-    TRY(journal_commit(catalog->log, request.call,
-                       (commit_order){.build = build_update, .context = &wanted, .key = key},
-                       request.memory, &receipt));
+    TRY(commit_here(request, catalog->log,
+                    (commit_order){.build = build_update, .context = &wanted, .key = key},
+                    request.memory, &receipt));
     *out = describe(catalog, receipt.state);
     log_warnings(*out);
     return OK;
@@ -384,9 +383,9 @@ static status build_release(void *context, const state *registry, arena *memory,
 }
 
 status catalog_release_name(core_request request, const registered_catalog *dropped) {
-    return journal_commit(journals_registry(request.core->journals), request.call,
-                          (commit_order){.build = build_release, .context = (void *)dropped->entry},
-                          request.memory, &(commit_receipt){0});
+    return commit_here(request, journals_registry(request.core->journals),
+                       (commit_order){.build = build_release, .context = (void *)dropped->entry},
+                       request.memory, &(commit_receipt){0});
 }
 
 static size_t count_pending_purges(const state *current) {
@@ -429,8 +428,8 @@ status catalog_drop(core_request request, const ApiDropCatalogRequest *in) {
     open_catalog catalog;
     TRY(catalog_open(request, in->catalog, &catalog));
     TRY(read_owned(&catalog, &(const state *){NULL}));
-    TRY(journal_commit(
-        catalog.log, request.call,
+    TRY(commit_here(
+        request, catalog.log,
         (commit_order){.build = build_tombstone, .context = &(registry_order){request, in}},
         request.memory, &(commit_receipt){0}));
     return after_commit(catalog_release_name(request, &catalog.registered));

@@ -258,3 +258,10 @@ status core_offer_checkpoint(core_request request, const char *catalog_uuid,
     return commit_anywhere(
         request, &(relay_order){log, &(request_key){0}, &offer, .write_here = offer_here});
 }
+
+status commit_here(core_request request, journal *log, commit_order order, arena *memory,
+                   commit_receipt *out) {
+    /* Growler's own services have names even where nobody else does. */
+    order.committer = exposure_of_process()->authenticates ? author_of(request) : NULL;
+    return journal_commit(log, request.call, order, memory, out);
+}

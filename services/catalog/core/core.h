@@ -66,6 +66,10 @@ MUST_USE status request_key_of(core_request request, const char *request_id,
                                const ProtobufCMessage *const *parts, size_t count,
                                request_key *out);
 
+/* journal_commit, in the requester's name. Every record of the core is written through it. */
+MUST_USE status commit_here(core_request request, journal *log, commit_order order, arena *memory,
+                            commit_receipt *out);
+
 /* relay_commit, for an order that has its journal, key and way to be written here. One that is
  * not run here fails, so that its handler goes no further (see core_peer_answer). */
 MUST_USE status commit_anywhere(core_request request, relay_order *order);

@@ -164,8 +164,8 @@ status governed_edit(governed *object, governed_editor edit, const void *context
     core_request request = object->request;
     journal *log = object->catalog.log != NULL ? object->catalog.log
                                                : journals_registry(request.core->journals);
-    return journal_commit(
-        log, request.call,
+    return commit_here(
+        request, log,
         (commit_order){.build = build_edit, .context = &(editing){object, edit, context}},
         request.memory, &(commit_receipt){0});
 }

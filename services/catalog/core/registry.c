@@ -12,7 +12,7 @@ status registry_submit(core_request request, commit_order order, commit_receipt 
                 : order.build(order.context, &seen->state, &scratch,
                               PROTO_NEW(&scratch, StoredRecord)));
     }
-    return journal_commit(log, request.call, order, request.memory, out);
+    return commit_here(request, log, order, request.memory, out);
 }
 
 status registry_commit_noting(core_request request, record_builder build,

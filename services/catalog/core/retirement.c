@@ -125,9 +125,8 @@ status retire_if_due(const open_catalog *catalog, uint64_t id, dropped_duty *out
 
     retirement job = {.id = id};
     commit_receipt receipt;
-    TRY(journal_commit(catalog->log, request.call,
-                       (commit_order){.build = build_beginning, .context = &job}, &scratch,
-                       &receipt));
+    TRY(commit_here(request, catalog->log,
+                    (commit_order){.build = build_beginning, .context = &job}, &scratch, &receipt));
     *out = job.begun;
     if (job.begun != DROPPED_TO_PURGE) {
         return OK;
@@ -137,9 +136,8 @@ status retire_if_due(const open_catalog *catalog, uint64_t id, dropped_duty *out
     TRY(dropped_version(&scratch, entry->dropped_table, &version));
     /* A run that fails stays open, as a deletion that got no answer may still land. */
     TRY(purge_table(&owner, version));
-    return journal_commit(catalog->log, request.call,
-                          (commit_order){.build = build_ending, .context = &job}, &scratch,
-                          &receipt);
+    return commit_here(request, catalog->log,
+                       (commit_order){.build = build_ending, .context = &job}, &scratch, &receipt);
 }
 
 status dropped_table_retire(core_request request, const char *catalog, uint64_t id) {

@@ -275,8 +275,9 @@ static status attempt(transaction *self, commit_receipt *receipt) {
         arena_release(&turn);
     }
     commit_order order = {run_for_real, self, self->key,
-                          self->beside_count > 0 ? write_beside : NULL, planned_for_real};
-    TRY(journal_commit(self->catalog.log, request.call, order, request.memory, receipt));
+                          self->beside_count > 0 ? write_beside : NULL,
+                          .planned = planned_for_real};
+    TRY(commit_here(request, self->catalog.log, order, request.memory, receipt));
     /* Before the turn passes, so that the next commit finds its predecessor's file. */
     for (size_t i = 0; !receipt->replayed && i < self->step_count; i++) {
         const step *done = &self->steps[i];

@@ -72,7 +72,7 @@ static status build_claim(void *context, const state *registry, arena *memory,
 
 status warehouse_claim(const open_catalog *catalog, const char *url) {
     core_request request = catalog->request;
-    return journal_commit(journals_registry(request.core->journals), request.call,
-                          (commit_order){.build = build_claim, .context = &(claim){catalog, url}},
-                          request.memory, &(commit_receipt){0});
+    return commit_here(request, journals_registry(request.core->journals),
+                       (commit_order){.build = build_claim, .context = &(claim){catalog, url}},
+                       request.memory, &(commit_receipt){0});
 }

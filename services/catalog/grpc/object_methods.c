@@ -213,6 +213,11 @@ HANDLER(Commit) {
     return OK;
 }
 
+HANDLER(ListEvents) {
+    TRY(check_page_size(in->page_size));
+    return catalog_list_events(request, in->catalog, PROTO_TEXTS(in, path), PAGE_OF(in), out);
+}
+
 static status send_events(void *rpc, const ApiWatchResponse *events) {
     return rpc_send_message(rpc, &events->base);
 }
@@ -225,12 +230,25 @@ static status handle_Watch(void *context, rpc_request *rpc, const ApiWatchReques
 }
 
 static const rpc_typed_method methods[] = {
-    ROW(CreateNamespace),   ROW(GetNamespace),     ROW(ListNamespaces),
-    ROW(UpdateNamespace),   ROW(DropNamespace),    ROW(CreateTable),
-    ROW(GetTable),          ROW(GetStorageAccess), ROW(ListTables),
-    ROW(RegisterTable),     ROW(RenameTable),      ROW(DropTable),
-    ROW(ListDroppedTables), ROW(CreateView),       ROW(GetView),
-    ROW(ListViews),         ROW(Commit),           RPC_STREAM(Watch, handle_Watch),
+    ROW(CreateNamespace),
+    ROW(GetNamespace),
+    ROW(ListNamespaces),
+    ROW(UpdateNamespace),
+    ROW(DropNamespace),
+    ROW(CreateTable),
+    ROW(GetTable),
+    ROW(GetStorageAccess),
+    ROW(ListTables),
+    ROW(RegisterTable),
+    ROW(RenameTable),
+    ROW(DropTable),
+    ROW(ListDroppedTables),
+    ROW(CreateView),
+    ROW(GetView),
+    ROW(ListViews),
+    ROW(Commit),
+    ROW(ListEvents),
+    RPC_STREAM(Watch, handle_Watch),
 };
 
 void add_object_methods(rpc_server *server, core *catalogs) {

@@ -81,6 +81,7 @@ _METALAKES_AND_CATALOGS = [
         {**C, "after_position": 0},
         shows=_watched,
     ),
+    catalog("ListEvents", o.in_catalog(visitor=[], reader=["f", "m", "t", "v"]), C, shows=_watched),
 ]
 
 _OBJECTS = [
