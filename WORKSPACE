@@ -1,5 +1,7 @@
 workspace(name = "growler")
 
+load("//tools/build:libgrpc.bzl", "libgrpc")
+
 # Bazel would download these. The stubs keep the build offline; libraries come from the system.
 [local_repository(
     name = name,
@@ -11,3 +13,5 @@ workspace(name = "growler")
     "rules_java",
     "rules_python",
 ]]
+
+libgrpc(name = "libgrpc")

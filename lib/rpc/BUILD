@@ -23,11 +23,7 @@ cc_library(
         "client.h",
         "server.h",
     ],
-    linkopts = [
-        "-lgrpc",
-        "-lgpr",
-        "-lz",
-    ],
+    linkopts = ["-lz"],
     deps = [
         ":standard_descriptors",
         "//lib/proto",
@@ -37,6 +33,7 @@ cc_library(
         "//protos/grpc/health/v1:health",
         "//protos/grpc/outline/v1:outline",
         "//protos/grpc/reflection/v1:reflection",
+        "@libgrpc",
     ],
 )
 
