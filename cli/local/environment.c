@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <unistd.h>
 
+#include "lib/service/configuration.h"
 #include "lib/service/service.h"
 
 /* An allow-list, since no list of every cloud's variables would stay complete. */
@@ -43,7 +44,9 @@ environments environment_split(arena *memory, const char *service_token) {
     char **kept = environ;
     for (char **entry = environ; *entry != NULL; entry++) {
         const char *name = arena_printf(memory, "%.*s", (int)strcspn(*entry, "="), *entry);
-        if (!text_equal(name, SERVICE_TOKEN_VARIABLE)) {
+        /* The services get their settings as flags, and `port` is not the vendor's. */
+        if (!text_equal(name, SERVICE_TOKEN_VARIABLE) &&
+            !configuration_owns_variable(memory, name)) {
             ARENA_PUSH(memory, split.whole, whole_count, arena_text(memory, *entry));
         }
         if (is_harmless(name)) {

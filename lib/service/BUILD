@@ -3,12 +3,16 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "flags",
     srcs = [
+        "configuration.c",
         "flags.c",
         "passed_flags.c",
+        "text_file.c",
     ],
     hdrs = [
+        "configuration.h",
         "flags.h",
         "passed_flags.h",
+        "text_file.h",
         "version.h",
     ],
     deps = ["//lib/base"],

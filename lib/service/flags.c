@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/service/configuration.h"
 #include "lib/service/version.h"
 
 enum { PORT_MAX = 65535 };
@@ -11,6 +12,26 @@ static const flag built_in_flags[] = {
     {.name = "help", .help = "Print this help."},
     {.name = "version", .help = "Print the version."},
 };
+
+static bool is_setting(const flag *option) {
+    return !option->is_typed_only && configuration_has(option->name);
+}
+
+/* With the flag that names the file, if any of the command's flags is a setting. */
+static flags_command with_settings_file(arena *memory, const flags_command *command,
+                                        const char **path) {
+    const flag file[] = {{CONFIGURATION_FLAG, "FILE",
+                          "Settings as `name = value` lines. GROWLER_NAME overrides one.",
+                          .text = path}};
+    flags_command whole = *command;
+    for (size_t i = 0; i < command->flags.count; i++) {
+        if (is_setting(&command->flags.items[i])) {
+            whole.flags = flags_join(memory, command->flags, (flag_list)FLAG_LIST(file));
+            break;
+        }
+    }
+    return whole;
+}
 
 /* The command's own flags, then the built-in ones. NULL past the last. */
 static const flag *flag_at(const flags_command *command, size_t index) {
@@ -36,10 +57,20 @@ static status find_flag(arena *memory, const flags_command *command, const char 
     return FAIL(INVALID_ARGUMENT, "unknown flag %s; did you mean --%s?", typed, nearest);
 }
 
-static status assign(const flag *option, const char *value) {
+/* No shell expands the `~` of a setting or of `--store=~/lake`. */
+static const char *with_home(arena *memory, const flag *option, const char *value) {
+    bool is_path = text_starts_with(option->placeholder, "FILE") ||
+                   text_starts_with(option->placeholder, "DIR");
+    const char *home = getenv("HOME");
+    return is_path && text_starts_with(value, "~/") && !text_is_empty(home)
+               ? TEXT_CONCAT(memory, home, value + 1)
+               : value;
+}
+
+static status assign(arena *memory, const flag *option, const char *value) {
     REQUIRE(!text_is_empty(value), INVALID_ARGUMENT, "--%s needs a value", option->name);
     if (option->text != NULL) {
-        *option->text = value;
+        *option->text = with_home(memory, option, value);
     } else if (option->boolean != NULL) {
         REQUIRE(text_to_bool(value, option->boolean), INVALID_ARGUMENT,
                 "--%s must be true or false, not `%s`", option->name, value);
@@ -57,20 +88,21 @@ static status assign(const flag *option, const char *value) {
 
 /* Reads the flag at `*index`, and moves past its value if that is a word of its own. */
 static status parse_flag(arena *memory, const flags_command *command, text_list words,
-                         size_t *index) {
+                         size_t *index, bool *were_typed) {
     const char *word = words.items[*index];
     size_t name_size = strcspn(word, "=");
     const char *typed = arena_text_from(memory, slice_part(slice_of_text(word), 0, name_size));
     const flag *option = NULL;
     TRY(find_flag(memory, command, typed, &option));
+    were_typed[option - command->flags.items] = true;
     if (word[name_size] == '=') {
-        return assign(option, word + name_size + 1);
+        return assign(memory, option, word + name_size + 1);
     }
     if (option->boolean != NULL) {
-        return assign(option, "true");
+        return assign(memory, option, "true");
     }
     bool has_value = *index + 1 < words.count && !text_starts_with(words.items[*index + 1], "--");
-    return assign(option, has_value ? words.items[++*index] : NULL);
+    return assign(memory, option, has_value ? words.items[++*index] : NULL);
 }
 
 static bool has_flag(text_list words, const char *wanted) {
@@ -82,8 +114,36 @@ static bool has_flag(text_list words, const char *wanted) {
     return false;
 }
 
-status flags_parse(arena *memory, const flags_command *command, text_list words,
+static status apply_setting(arena *memory, const flags_command *command, const bool *were_typed,
+                            setting given) {
+    for (size_t i = 0; i < command->flags.count; i++) {
+        const flag *option = &command->flags.items[i];
+        if (text_equal(option->name, given.name) && is_setting(option)) {
+            return were_typed[i] ? OK : assign(memory, option, given.value);
+        }
+    }
+    REQUIRE(!given.is_for_reader, INVALID_ARGUMENT, "`%s` is not a setting of this service",
+            given.name);
+    return OK;
+}
+
+static status apply_settings(arena *memory, const flags_command *command, const bool *were_typed,
+                             const char *path) {
+    setting_list given = {0};
+    TRY(configuration_read(memory, command->name, path, &given));
+    for (size_t i = 0; i < given.count; i++) {
+        TRY(status_wrap(apply_setting(memory, command, were_typed, given.items[i]), "%s",
+                        given.items[i].origin));
+    }
+    return OK;
+}
+
+status flags_parse(arena *memory, const flags_command *described, text_list words,
                    flags_result *out) {
+    const char *settings_path = NULL;
+    const flags_command whole = with_settings_file(memory, described, &settings_path);
+    const flags_command *command = &whole;
+    bool *were_typed = ARENA_ARRAY(memory, bool, command->flags.count + 1);
     *out = (flags_result){
         .wants_help = has_flag(words, "--help") || has_flag(words, "-h"),
         .wants_version = has_flag(words, "--version"),
@@ -101,8 +161,11 @@ status flags_parse(arena *memory, const flags_command *command, text_list words,
         } else if (text_equal(word, "--")) {
             flags_ended = true;
         } else {
-            TRY(parse_flag(memory, command, words, &i));
+            TRY(parse_flag(memory, command, words, &i, were_typed));
         }
+    }
+    if (command->flags.count > described->flags.count) {
+        TRY(apply_settings(memory, command, were_typed, settings_path));
     }
     for (size_t i = 0; i < command->flags.count; i++) {
         const flag *option = &command->flags.items[i];
@@ -132,7 +195,9 @@ static void append_default(buffer *help, const flag *option) {
     }
 }
 
-const char *flags_help(arena *memory, const flags_command *command) {
+const char *flags_help(arena *memory, const flags_command *described) {
+    const flags_command whole = with_settings_file(memory, described, &(const char *){NULL});
+    const flags_command *command = &whole;
     buffer help = {0};
     buffer_printf(&help, "Usage: %s [FLAGS]", command->name);
     if (command->operands != NULL) {

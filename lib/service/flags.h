@@ -1,4 +1,6 @@
 /* Command-line flags from a table: `--name value` or `--name=value`, and `--help` and `--version`.
+ * One that configuration.c lists takes its value from the environment or a file, unless it is
+ * typed.
  *
  *     static int port = 8090;
  *     static const flag flags[] = {
@@ -17,9 +19,10 @@ typedef struct {
      * shows unless it is empty, negative or false. */
     const char **text;
     int64_t *integer;
-    int *port;     /* 0 to 65535. */
-    bool *boolean; /* `--name`, `--name=true` or `--name=false`. */
-    bool required; /* For a text with no default. */
+    int *port;          /* 0 to 65535. */
+    bool *boolean;      /* `--name`, `--name=true` or `--name=false`. */
+    bool required;      /* For a text with no default. */
+    bool is_typed_only; /* Although a setting has its name. */
 } flag;
 
 typedef struct {
@@ -50,9 +53,9 @@ typedef struct {
 enum { EXIT_USAGE = 2 };
 
 /* `words` follow the command's name, and texts are borrowed from them. */
-MUST_USE status flags_parse(arena *memory, const flags_command *command, text_list words,
+MUST_USE status flags_parse(arena *memory, const flags_command *described, text_list words,
                             flags_result *out);
-const char *flags_help(arena *memory, const flags_command *command);
+const char *flags_help(arena *memory, const flags_command *described);
 
 /* For main(): skips argv[0] and returns the operands. Exits with 0 after printing the help or the
  * version, and with EXIT_USAGE after printing a usage error. */

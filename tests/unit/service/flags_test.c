@@ -73,6 +73,8 @@ TEST(help_wins_over_errors_and_shows_defaults) {
                                            "  --count N         How many.\n"
                                            "  --grpc-port PORT  Where to serve. Default: 8091\n"
                                            "  --quiet           Say less.\n"
+                                           "  --config FILE     Settings as `name = value` lines. "
+                                           "GROWLER_NAME overrides one.\n"
                                            "  --help            Print this help.\n"
                                            "  --version         Print the version.\n");
 }
