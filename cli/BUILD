@@ -73,6 +73,7 @@ cc_binary(
         "//cli/inspect",
         "//cli/local",
         "//cli/transfer",
+        "//lib/auth",
         "//lib/base",
         "//lib/naming",
         "//lib/store",

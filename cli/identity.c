@@ -6,6 +6,7 @@
 #include "cli/definitions.h"
 #include "cli/local/supervisor.h"
 #include "cli/usage.h"
+#include "lib/auth/api_key.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/proto/to_json.h"
@@ -108,10 +109,26 @@ status command_admin(arena *memory, int argc, char **argv) {
     return remote_run(memory, &command, argc, argv);
 }
 
+static status read_initial_key(arena *memory, const char *path, api_key_claim *out) {
+    const char *key = NULL;
+    TRY(assignment_read_file(memory, path, &key));
+    SCOPED(status_release) status parsed = api_key_parse(memory, text_trim(memory, key), out);
+    REQUIRE(!failed(parsed) && !out->is_token, INVALID_ARGUMENT,
+            "%s must hold `growler_key_` and 64 random hex digits, as `openssl rand -hex 32` gives",
+            path);
+    return OK;
+}
+
 status command_create_admin(arena *memory, int argc, char **argv) {
     log_set_service("create-admin");
     const char *store = DEFAULT_STORE;
-    const flag flags[] = {{"store", "DIR|URL", "As for `growler up`.", .text = &store}};
+    const char *key_file = NULL;
+    const flag flags[] = {
+        {"store", "DIR|URL", "As for `growler up`.", .text = &store},
+        {"initial-key-file", "FILE",
+         "Uses this API key, and prints none. Does nothing if there is an administrator.",
+         .text = &key_file},
+    };
     const flags_command command = {
         "growler create-admin",
         "Makes a principal an administrator, and prints a new API key for it. It needs the store,\n"
@@ -120,6 +137,12 @@ status command_create_admin(arena *memory, int argc, char **argv) {
     text_list operands = flags_parse_or_exit(memory, &command, argc, argv);
     if (operands.count != 1) {
         usage_exit(command.name, "give one name, such as `admin`");
+    }
+    ApiCreateAdministratorRequest in = API_CREATE_ADMINISTRATOR_REQUEST__INIT;
+    api_key_claim given = {0};
+    if (key_file != NULL) {
+        TRY(status_wrap(read_initial_key(memory, key_file, &given), "--initial-key-file"));
+        in.initial_key_verifier = proto_bytes(SLICE_OF(given.derived));
     }
     supervisor_settings settings = {.exposed.authenticates = true};
     TRY(status_wrap(layout_store_url(memory, store, &settings.store_url), "--store"));
@@ -131,11 +154,16 @@ status command_create_admin(arena *memory, int argc, char **argv) {
     rpc_channel *channel =
         rpc_channel_new(exposure_reached_at(memory, NULL, ports.grpc), supervisor_token(services));
     rpc_channel_warn_of_doubt(channel);
-    ApiCreateAdministratorRequest in = API_CREATE_ADMINISTRATOR_REQUEST__INIT;
     ApiCreateAdministratorResponse *out = NULL;
     in.principal = operands.items[0];
     TRY(REMOTE_CALL((&(invocation){memory, .channel = channel}), maintenance, CreateAdministrator,
                     &in, &out));
-    puts(out->secret);
+    if (key_file == NULL) {
+        puts(out->secret);
+    } else if (out->unchanged) {
+        puts("The store has an administrator, so nothing was changed.");
+    } else {
+        printf("Made the first administrator. Its API key has the id %s.\n", given.id);
+    }
     return OK;
 }

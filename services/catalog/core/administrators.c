@@ -29,6 +29,24 @@ static text_list administrators_of(arena *memory, const state *registry) {
     return names;
 }
 
+static StoredEntry *administrator_entry(arena *memory, core_request request, const char *name) {
+    StoredEntry *entry = entry_new(memory, author_of(request), NO_PARENT, name);
+    entry->kind_case = STORED_ENTRY__KIND_ADMINISTRATOR;
+    entry->administrator = PROTO_NEW(memory, StoredAdministratorEntry);
+    return entry;
+}
+
+static StoredEntry *key_entry(arena *memory, core_request request, const char *principal,
+                              const api_key_verifier *verifier) {
+    StoredEntry *entry =
+        entry_new(memory, author_of(request), NO_PARENT, api_key_id(memory, verifier));
+    entry->kind_case = STORED_ENTRY__KIND_API_KEY;
+    entry->api_key = PROTO_NEW(memory, StoredApiKeyEntry);
+    entry->api_key->principal = principal;
+    entry->api_key->verifier = proto_bytes(SLICE_OF(*verifier));
+    return entry;
+}
+
 static status build_administrators(void *context, const state *registry, arena *memory,
                                    StoredRecord *record) {
     const registry_order *order = context;
@@ -40,11 +58,8 @@ static status build_administrators(void *context, const state *registry, arena *
                 "`%s` is both added and removed", in->add[i]);
         if (!text_list_has(names, in->add[i])) {
             ARENA_PUSH(memory, names.items, names.count, in->add[i]);
-            StoredEntry *entry =
-                entry_new(memory, author_of(order->request), NO_PARENT, in->add[i]);
-            entry->kind_case = STORED_ENTRY__KIND_ADMINISTRATOR;
-            entry->administrator = PROTO_NEW(memory, StoredAdministratorEntry);
-            record_create(memory, registry, record, entry);
+            record_create(memory, registry, record,
+                          administrator_entry(memory, order->request, in->add[i]));
         }
     }
     size_t left = names.count;
@@ -96,8 +111,7 @@ status key_create(core_request request, const ApiCreateApiKeyRequest *in,
     arena *memory = request.memory;
     api_key_verifier *verifier = ARENA_NEW(memory, api_key_verifier);
     const char *secret = api_key_generate(memory, verifier);
-    StoredEntry *entry =
-        entry_new(memory, author_of(request), NO_PARENT, api_key_id(memory, verifier));
+    StoredEntry *entry = key_entry(memory, request, in->principal, verifier);
     AUDIT_CHANGE(request, "create_api_key",
                  json_pack("{ss ss}", "api_key", entry->name, "for", in->principal));
     TRY(require_authentication());
@@ -106,10 +120,6 @@ status key_create(core_request request, const ApiCreateApiKeyRequest *in,
     REQUIRE(in->expire_time_ms == 0 || in->expire_time_ms > clock_wall_ms(), INVALID_ARGUMENT,
             "`expire_time_ms` is in the past");
     entry->comment = in->comment;
-    entry->kind_case = STORED_ENTRY__KIND_API_KEY;
-    entry->api_key = PROTO_NEW(memory, StoredApiKeyEntry);
-    entry->api_key->principal = in->principal;
-    entry->api_key->verifier = proto_bytes(SLICE_OF(*verifier));
     entry->api_key->expire_time_ms = in->expire_time_ms;
     TRY(registry_commit(request, build_key, &entry->base, NULL));
     out->key = describe_key(memory, entry);
@@ -156,7 +166,53 @@ status key_drop(core_request request, const ApiDropApiKeyRequest *in,
     return registry_commit(request, build_key_drop, &in->base, NULL);
 }
 
-status administrator_create(core_request request, const char *principal, const char **secret) {
+typedef struct {
+    core_request request;
+    const char *principal;
+    const api_key_verifier *verifier;
+    bool has_administrator;
+} first_order;
+
+/* One record, or a crash could leave an administrator with no key, which a retry would not mend. */
+static status build_first(void *context, const state *registry, arena *memory,
+                          StoredRecord *record) {
+    first_order *order = context;
+    order->has_administrator = administrators_of(memory, registry).count > 0;
+    if (!order->has_administrator) {
+        record_create(memory, registry, record,
+                      administrator_entry(memory, order->request, order->principal));
+        record_create(memory, registry, record,
+                      key_entry(memory, order->request, order->principal, order->verifier));
+    }
+    return OK;
+}
+
+static status create_first(core_request request, const ApiCreateAdministratorRequest *in,
+                           ApiCreateAdministratorResponse *out) {
+    REQUIRE(in->initial_key_verifier.len == sizeof(api_key_verifier), INVALID_ARGUMENT,
+            "`initial_key_verifier` must have %zu bytes", sizeof(api_key_verifier));
+    first_order order = {request, in->principal,
+                         (const api_key_verifier *)in->initial_key_verifier.data, false};
+    TRY(require_authentication());
+    TRY(require_administrator(request));
+    TRY(check_principal_name(in->principal));
+    status result = registry_submit(
+        request, (commit_order){.build = build_first, .context = &order}, &(commit_receipt){0});
+    out->unchanged = order.has_administrator;
+    if (!out->unchanged) {
+        AUDIT_CHANGE(request, "create_first_administrator",
+                     json_pack("{ss ss}", "api_key", api_key_id(request.memory, order.verifier),
+                               "for", in->principal));
+    }
+    return result;
+}
+
+status administrator_create(core_request request, const ApiCreateAdministratorRequest *in,
+                            ApiCreateAdministratorResponse *out) {
+    if (in->initial_key_verifier.len > 0) {
+        return create_first(request, in, out);
+    }
+    const char *principal = in->principal;
     ApiUpdateAdministratorsRequest promotion = API_UPDATE_ADMINISTRATORS_REQUEST__INIT;
     PROTO_PUSH(request.memory, &promotion, add, principal);
     TRY(administrators_update(request, &promotion,
@@ -165,6 +221,6 @@ status administrator_create(core_request request, const char *principal, const c
     ApiCreateApiKeyResponse made = API_CREATE_API_KEY_RESPONSE__INIT;
     wanted.principal = principal;
     TRY(key_create(request, &wanted, &made));
-    *secret = made.secret;
+    out->secret = made.secret;
     return OK;
 }

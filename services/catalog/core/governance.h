@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protos/growler/v1/governance.pb-c.h"
+#include "protos/growler/v1/maintenance.pb-c.h"
 #include "services/catalog/core/api.h"
 
 #define GOVERNANCE_CALL(function, Method)                                          \
@@ -25,10 +26,9 @@ GOVERNANCE_CALL(governance_get, GetGovernance);
 GOVERNANCE_CALL(owner_set, SetOwner);
 GOVERNANCE_CALL(attachments_update, UpdateAttachments);
 GOVERNANCE_CALL(objects_find, FindObjects);
+GOVERNANCE_CALL(administrator_create, CreateAdministrator);
 
 MUST_USE status require_administrator(core_request request);
-MUST_USE status administrator_create(core_request request, const char *principal,
-                                     const char **secret);
 MUST_USE status table_apply_retention(core_request request, const char *catalog,
                                       ApiIdentifier *table);
 MUST_USE status dropped_table_retire(core_request request, const char *catalog, uint64_t id);

@@ -80,7 +80,7 @@ static status create_administrator(void *catalogs, rpc_request *rpc,
     /* A service's id is not enough: the vendor and the compactor have no need of this. */
     status result = rpc->from.workload != NULL && exposure_is_service(rpc->from.workload)
                         ? FAIL(PERMISSION_DENIED, "only `growler create-admin` may make this call")
-                        : administrator_create(request, in->principal, &out->secret);
+                        : administrator_create(request, in, out);
     return core_finish(request, result);
 }
 
