@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from tests.support.growler import PROGRAM, VENDOR_FLAGS
+from tests.support.growler import PROGRAM, VENDOR_FLAGS, program_of
 from tests.support.system import TIMEOUT_S
 
 DRIVER = PROGRAM.parents[1] / "tests/contract/driver"
-VENDOR = PROGRAM.parents[1] / "services/vendor/growler-vendor"
+VENDOR = program_of("vendor")
 _SERVICE_TOKEN = "contract-test-token"
 
 

@@ -11,14 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.growler import PROGRAM, SERVICES, StartFailed, run_growler
+from tests.support.growler import PROGRAM, SERVICES, StartFailed, program_of, run_growler
 from tests.support.system import REPOSITORY, TIMEOUT_S, files_under, is_running, wait_for
 
 SECRET = "a-secret-that-only-the-vendor-may-see"
-
-
-def program_of(service):
-    return PROGRAM.parents[1] / "services" / service / f"growler-{service}"
 
 
 def environment_of(pid):

@@ -37,6 +37,14 @@ _ANNOUNCEMENT = re.compile(
 )
 
 
+def program_of(service: str) -> Path:
+    """Where `growler` finds it: beside itself once installed, or else in Bazel's output."""
+    installed = PROGRAM.with_name(f"growler-{service}")
+    if installed.exists():
+        return installed
+    return PROGRAM.parents[1] / "services" / service / installed.name
+
+
 def run_growler(
     *arguments: str, stdin: str = "", environment: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tests.support.growler import PROGRAM, VENDOR_FLAGS, StartFailed
+from tests.support.growler import VENDOR_FLAGS, StartFailed, program_of
 from tests.support.system import TIMEOUT_S
 
 
@@ -15,7 +15,7 @@ def service(
     name: str, home: Path, flags: Sequence[str], environment: Mapping[str, str] | None = None
 ) -> Iterator[None]:
     """Enters once it serves, or raises StartFailed. It must last until the end, and stop well."""
-    program = PROGRAM.parents[1] / "services" / name / f"growler-{name}"
+    program = program_of(name)
     log = home / f"{name}.log"
     reader, writer = os.pipe()
     with log.open("a") as errors:
