@@ -47,13 +47,19 @@ bool text_has_control(const char *text) {
     return false;
 }
 
+/* Text that is copied from a web page brings these along. */
+static bool is_no_break_space(const uint8_t *at) {
+    return at[0] == 0xC2 && at[1] == 0xA0;
+}
+
 static slice trimmed(const char *text) {
     slice rest = slice_of_text(text);
-    while (rest.size > 0 && isspace(rest.data[0])) {
-        rest = slice_from(rest, 1);
+    while (rest.size > 0 && (isspace(rest.data[0]) || is_no_break_space(rest.data))) {
+        rest = slice_from(rest, isspace(rest.data[0]) ? 1 : 2);
     }
-    while (rest.size > 0 && isspace(rest.data[rest.size - 1])) {
-        rest.size--;
+    while (rest.size > 0 && (isspace(rest.data[rest.size - 1]) ||
+                             (rest.size > 1 && is_no_break_space(rest.data + rest.size - 2)))) {
+        rest.size -= isspace(rest.data[rest.size - 1]) ? 1 : 2;
     }
     return rest;
 }

@@ -174,10 +174,10 @@ static status read_line(file_reading *self, const char *typed_line, const char *
     if (line[0] == '[') {
         return read_section(self, line);
     }
-    size_t size = strspn(line, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.");
-    const char *equals = line + size + strspn(line + size, " \t");
-    REQUIRE(size > 0 && *equals == '=', INVALID_ARGUMENT, "expected `name = value`");
-    const char *typed = arena_printf(memory, "%.*s", (int)size, line);
+    const char *equals = line + strcspn(line, "=");
+    const char *typed = text_trim(memory, arena_printf(memory, "%.*s", (int)(equals - line), line));
+    REQUIRE(*equals == '=' && typed[0] != '\0' && strpbrk(typed, ": \t") == NULL, INVALID_ARGUMENT,
+            "expected `name = value`");
     const char *name = name_from(memory, typed);
     TRY(check_name(memory, typed, name));
 

@@ -30,6 +30,7 @@ class Trial:
 
     rig: Rig
     growler: LocalGrowler
+    grpc_growler: LocalGrowler  # So that the first holds the same tables as each peer.
     peers: Sequence[Peer]
     commits: ByServer = field(default_factory=lambda: defaultdict(list))
     loads: ByServer = field(default_factory=lambda: defaultdict(list))
@@ -43,7 +44,11 @@ class Trial:
 
     def drive(self, server: Server, order: Order) -> Result:
         order = replace(order, rest=[server.url], seconds=order.seconds * self.rig.length)
-        run = self.rig.run if server is self.growler else partial(run_load, store=self.rig.store)
+        run = (
+            self.rig.run
+            if isinstance(server, LocalGrowler)
+            else partial(run_load, store=self.rig.store)
+        )
         try:
             return run(order, processes=lambda: {"server": server.pids()})
         except RuntimeError as failure:
@@ -83,21 +88,23 @@ class Trial:
         for server in self.servers:
             server.start()
             self.warm_up(server, fill, commit, load)
+        self.grpc_growler.start()
         for turn in range(self.rig.rounds):
             # New tables, since a gRPC writer merges only manifests that it has added itself.
             over_grpc = replace(
                 fill,
                 work="append-grpc",
-                grpc=[self.growler.grpc_address],
+                grpc=[self.grpc_growler.grpc_address],
                 namespace=f"grpc{turn}",
                 seconds=COMMIT_SECONDS,
             )
-            self.commits[GRPC].append(self.drive(self.growler, over_grpc))
+            self.commits[GRPC].append(self.drive(self.grpc_growler, over_grpc))
+            self.memory_mb[GRPC].append(memory_mb(self.grpc_growler.pids()))
             for server in self.servers:
                 self.commits[server.name].append(self.drive(server, commit))
                 self.loads[server.name].append(self.drive(server, load))
                 self.memory_mb[server.name].append(memory_mb(server.pids()))
-        for server in self.servers:
+        for server in (*self.servers, self.grpc_growler):
             server.stop()
         self.time_starts(self.restart_ms)
 
@@ -160,14 +167,16 @@ def size_section(trial: Trial, where: str) -> Section:
 
 def compare(rig: Rig, where: str, warehouse: str, kinds: Sequence[type[Peer]]) -> list[Section]:
     with contextlib.ExitStack() as running:
-        growler = LocalGrowler(rig.new_folder(), f"{warehouse}/growler", rig.store)
-        running.enter_context(growler)
+        growler, grpc_growler = (
+            running.enter_context(LocalGrowler(rig.new_folder(), f"{warehouse}/{name}", rig.store))
+            for name in ("growler", "grpc")
+        )
         peers = [
             running.enter_context(
                 kind(rig.new_folder(), f"{warehouse}/{kind.__name__}", rig.store.endpoint)
             )
             for kind in kinds
         ]
-        trial = Trial(rig, growler, peers)
+        trial = Trial(rig, growler, grpc_growler, peers)
         trial.run()
     return [describe(trial, where) for describe in (commit_section, load_section, size_section)]

@@ -57,6 +57,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path):
         "; Mine\n\t STORE\t=\t'my lake'  # here = 'there'",
         'GROWLER_STORE="my lake/"',
         "--store=~/my lake",
+        "store\u00a0=\u00a0my lake\u00a0",
         "store = FILE://{home}/my lake/",
     ],
 )

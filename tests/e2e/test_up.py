@@ -182,7 +182,7 @@ def test_every_flag_of_the_vendor_is_passed_on(start_growler, installed):
     flags = [
         f"{name}=a value"
         for name in sorted(
-            names - {"--store", "--grpc-port", "--catalog", "--ready-fd", "--start-fd"}
+            names - {"--store", "--grpc-port", "--catalog", "--config", "--ready-fd", "--start-fd"}
         )
     ]
     assert "--store-role=a value" in flags
