@@ -3,7 +3,10 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "format",
     srcs = ["framing.c"],
-    hdrs = ["framing.h"],
+    hdrs = [
+        "framing.h",
+        "layout.h",
+    ],
     deps = ["//lib/base"],
 )
 

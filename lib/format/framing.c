@@ -3,32 +3,7 @@
 #include <endian.h>
 #include <sodium.h>
 
-static const char magic[8] = {'G', 'R', 'O', 'W', 'L', 'E', 'R', '\n'};
-
-/* Both layouts are little-endian, and have no padding. */
-typedef struct {
-    char magic[8];
-    uint16_t least_reader_version;
-    uint16_t least_writer_version;
-    uint32_t kind;
-    uuid owner;
-    uuid incarnation;
-    uint64_t generation;
-    uint64_t body_size;
-    uint64_t body_checksum;
-    uint64_t checksum;
-} object_layout;
-_Static_assert(sizeof(object_layout) == OBJECT_HEADER_BYTES, "the object header has padding");
-
-typedef struct {
-    uint32_t body_size;
-    uint32_t generation; /* The low half. The predecessors cover the whole. */
-    uint64_t position;
-    uint64_t predecessor;
-    uint64_t body_checksum;
-    uint64_t checksum;
-} frame_layout;
-_Static_assert(sizeof(frame_layout) == FRAME_HEADER_BYTES, "the frame header has padding");
+#include "lib/format/layout.h"
 
 uint64_t format_checksum(slice bytes) {
     uint64_t hash[crypto_generichash_BYTES_MIN / sizeof(uint64_t)];
@@ -36,8 +11,7 @@ uint64_t format_checksum(slice bytes) {
     return le64toh(hash[0]);
 }
 
-/* A header's checksum is its last field, and covers the others. */
-static uint64_t header_checksum(slice header) {
+uint64_t header_checksum(slice header) {
     return format_checksum(slice_part(header, 0, header.size - sizeof(uint64_t)));
 }
 
@@ -52,7 +26,7 @@ uint64_t object_header_write(buffer *out, const object_header *header, slice bod
         .body_size = htole64(body.size),
         .body_checksum = htole64(format_checksum(body)),
     };
-    memcpy(raw.magic, magic, sizeof magic);
+    memcpy(raw.magic, OBJECT_MAGIC, sizeof raw.magic);
     raw.checksum = htole64(header_checksum(SLICE_OF(raw)));
     buffer_append(out, SLICE_OF(raw));
     buffer_append(out, body);
@@ -79,7 +53,7 @@ status object_header_read(slice object, object_header *header, framed *out) {
     REQUIRE(object.size >= sizeof raw, STORE_DAMAGED,
             "header at offset 0: the object is only %zu bytes long", object.size);
     memcpy(&raw, object.data, sizeof raw);
-    REQUIRE(memcmp(raw.magic, magic, sizeof magic) == 0, STORE_DAMAGED,
+    REQUIRE(memcmp(raw.magic, OBJECT_MAGIC, sizeof raw.magic) == 0, STORE_DAMAGED,
             "header at offset 0: it does not begin with GROWLER");
     REQUIRE(le64toh(raw.checksum) == header_checksum(SLICE_OF(raw)), STORE_DAMAGED,
             "header at offset 0: its checksum does not match");

@@ -150,3 +150,6 @@ typedef struct {
 } table_files;
 
 table_files table_metadata_files(arena *memory, const table_metadata *table);
+
+/* The summary key that a number stands for in the stored format, or NULL. */
+const char *summary_numbered_key(uint64_t number);

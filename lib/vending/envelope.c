@@ -5,8 +5,7 @@
 #include "lib/base/base64.h"
 #include "lib/vending/settings.h"
 
-#define MARK "growler-sealed:"
-#define PREFIX MARK "1:"
+#define PREFIX ENVELOPE_MARK "1:"
 #define BASE64 sodium_base64_VARIANT_URLSAFE_NO_PADDING
 
 _Static_assert(sizeof(sealing_public_key) == crypto_box_PUBLICKEYBYTES, "an X25519 key");
@@ -79,7 +78,7 @@ status envelope_seal(arena *memory, const sealing_public_key *key, const envelop
 }
 
 bool envelope_is_sealed(const char *value) {
-    return text_starts_with(value, MARK);
+    return text_starts_with(value, ENVELOPE_MARK);
 }
 
 status envelope_parse(arena *memory, const char *value, sealing_key_id *key, slice *box) {

@@ -5,6 +5,8 @@
 #include "lib/base/uuid.h"
 #include "lib/vending/account.h"
 
+#define ENVELOPE_MARK "growler-sealed:"
+
 /* The file of private keys, in hex. An editor may add white space and a byte order mark. */
 enum { SEALING_KEYS_MAX = 32, SEALING_FILE_BYTES_MAX = 4096 };
 #define SEALING_FILE_IGNORED " \t\r\n\xEF\xBB\xBF"

@@ -175,10 +175,13 @@ StoredSummaryDelta *summary_encode(arena *memory, const properties *parent, prop
     return stored;
 }
 
+const char *summary_numbered_key(uint64_t number) {
+    return number >= 1 && number <= COUNT_OF(numbered_keys) ? numbered_keys[number - 1] : NULL;
+}
+
 static status key_of(uint64_t number, const char **out) {
-    REQUIRE(number >= 1 && number <= COUNT_OF(numbered_keys), STORE_DAMAGED,
-            "no summary key has the number %" PRIu64, number);
-    *out = numbered_keys[number - 1];
+    *out = summary_numbered_key(number);
+    REQUIRE(*out != NULL, STORE_DAMAGED, "no summary key has the number %" PRIu64, number);
     return OK;
 }
 
