@@ -23,6 +23,7 @@ MB_IN_MIB = 2**20 / 1e6
 
 @dataclass
 class Findings:
+    ready_unfolded_s: list[float] = field(default_factory=list)
     ready_s: list[float] = field(default_factory=list)
     first_load_ms: list[float] = field(default_factory=list)
     loads: list[Result] = field(default_factory=list)
@@ -36,15 +37,20 @@ def load_table(growler: Growler, name: str) -> None:
         raise RuntimeError(f"{name} has lost snapshots")
 
 
-def run_round(rig: Rig, growler: Growler, names: Sequence[str], found: Findings) -> None:
+def time_start(rig: Rig, growler: Growler, table: str) -> float:
+    """Leaves the store's delay on."""
     growler.stop()
     rig.store.set_delay(L_MS)
     began = time.monotonic()
     growler.start()
-    load_table(growler, names[0])
+    load_table(growler, table)
+    return time.monotonic() - began
+
+
+def run_round(rig: Rig, growler: Growler, names: Sequence[str], found: Findings) -> None:
+    found.ready_s.append(time_start(rig, growler, names[0]))
     ready = time.monotonic()
     load_table(growler, names[len(names) // 2])
-    found.ready_s.append(ready - began)
     found.first_load_ms.append((time.monotonic() - ready) * 1000)
     rig.store.set_delay(0)
     found.loads.append(
@@ -67,17 +73,23 @@ def run_round(rig: Rig, growler: Growler, names: Sequence[str], found: Findings)
 
 
 def measure_count(rig: Rig, count: int) -> tuple[Findings, list[str]]:
-    """Nothing is compacted on purpose, so a start reads whatever log the filling has left."""
+    """Starts are timed on the log that the filling left, and again once that is folded.
+
+    The commits come after the fold, or they would be charged with the filling's compaction.
+    """
     names, found = table_names(count), Findings()
     with rig.growler() as growler:
         fill(open_catalog(growler), names, SNAPSHOTS)
         filled_mb = memory_mb(pid for each in processes_of(growler).values() for pid in each)
+        root = growler.roots()[-1]
+        found.ready_unfolded_s = [time_start(rig, growler, names[0]) for _ in range(rig.rounds)]
+        rig.store.set_delay(0)
+        growler.compact()
         for _ in range(rig.rounds):
             run_round(rig, growler, names, found)
-        root = growler.roots()[-1]
     state, log = root.state_segment_bytes / 1e6, root.log_segment_bytes / 1e6
     return found, [
-        f"Stored at the end: {state:,.1f} MB of state, and {log:,.1f} MB of log.",
+        f"Stored after the filling: {state:,.1f} MB of state, and {log:,.1f} MB of log.",
         f"The load is on {WRITERS} tables. After filling all, memory was {filled_mb:,.0f} MB.",
         "A round is seldom long enough for a fold, which writes up to four times the log's bytes.",
     ]
@@ -106,6 +118,10 @@ def compare(rig: Rig, counts: Sequence[int]) -> list[Section]:
         bounded = [
             *((each, 1.5) for each in ratios if count != counts[0]),
             (Figure("from the start to the first table loaded", "s", found.ready_s), 2),
+            (
+                Figure("the same, before the filling's log is folded", "s", found.ready_unfolded_s),
+                2,
+            ),
             (Figure("memory of all processes after the load", "MB", found.resident_mb), 500),
         ]
         section = Section(
