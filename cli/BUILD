@@ -28,6 +28,7 @@ cc_library(
         "usage.h",
     ],
     deps = [
+        ":output",
         "//lib/base",
         "//lib/service:flags",
     ],

@@ -188,8 +188,6 @@ status command_catalog(arena *memory, int argc, char **argv) {
         "read standard input. A secret takes the last two, and is sealed before it is sent.\n"
         "To vend short-lived S3 credentials to clients:\n\n"
         "  growler catalog set main credential-providers=s3-token s3-role-arn=ARN",
-        {FLAG_LIST(actions)},
-        FLAG_LIST(flags),
-        &chosen};
+        .actions = {FLAG_LIST(actions)}, .flags = FLAG_LIST(flags), .options = &chosen};
     return remote_run(memory, &command, argc, argv);
 }

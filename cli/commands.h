@@ -1,5 +1,5 @@
-/* The commands of `growler`. Each has a row in main.c's table.
- * argv[0] is the command's name. A failure is printed, and the process exits with 1. */
+/* The commands of `growler`. Each has a row in menu.c's table.
+ * argv[0] is the command's name. A failure is printed, and its reason picks the exit code. */
 #pragma once
 
 #include "lib/base/base.h"
@@ -28,3 +28,4 @@ MUST_USE status command_object(arena *memory, int argc, char **argv);
 MUST_USE status command_tag(arena *memory, int argc, char **argv);
 MUST_USE status command_policy(arena *memory, int argc, char **argv);
 MUST_USE status command_keygen(arena *memory, int argc, char **argv);
+MUST_USE status command_completion(arena *memory, int argc, char **argv);

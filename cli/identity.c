@@ -71,11 +71,9 @@ status command_key(arena *memory, int argc, char **argv) {
         {"comment", "TEXT", "What a new key is for.", .text = &chosen.comment},
         {"expires-in", "AGE", "Such as 90d. By default, never.", .text = &chosen.life},
     };
-    remote_command command = {"Manages API keys.",
-                              "A key is a bearer token, and an Iceberg client's `credential`.",
-                              {FLAG_LIST(actions)},
-                              FLAG_LIST(flags),
-                              &chosen};
+    remote_command command = {
+        "Manages API keys.", "A key is a bearer token, and an Iceberg client's `credential`.",
+        .actions = {FLAG_LIST(actions)}, .flags = FLAG_LIST(flags), .options = &chosen};
     return remote_run(memory, &command, argc, argv);
 }
 

@@ -11,6 +11,21 @@
 
 #define TOKEN_VARIABLE "GROWLER_TOKEN"
 
+status remote_call(const invocation *self, const ProtobufCServiceDescriptor *service,
+                   const char *method, const ProtobufCMessage *in, void **out) {
+    SCOPED(status_release)
+    status result = rpc_call_typed(self->channel, &CALL_WITHIN_MS(REMOTE_CALL_MS), service, method,
+                                   in, self->memory, out);
+    if (!failed(result) || !text_starts_with(result.message, RPC_DOUBT)) {
+        return TAKE(result);
+    }
+    bool only_reads = text_starts_with(method, "Get") || text_starts_with(method, "List") ||
+                      text_starts_with(method, "Find");
+    return only_reads
+               ? (status){result.reason, status_message("%s", result.message + strlen(RPC_DOUBT))}
+               : status_as(REASON_COMMIT_STATE_UNKNOWN, TAKE(result));
+}
+
 text_list remote_operands_from(const invocation *self, size_t first) {
     return (text_list){self->operands.items + first, self->operands.count - first};
 }
@@ -96,6 +111,64 @@ static const action *find_action(invocation *self, action_list actions, text_lis
     usage_exit_unknown(self->command, words.items[0], names);
 }
 
+/* completion.c reads which actions a flag is for off this help. */
+static flag_list describe_action_flags(arena *memory, action_flag_list all) {
+    flag *flags = ARENA_ARRAY(memory, flag, all.count);
+    for (size_t i = 0; i < all.count; i++) {
+        flags[i] = all.items[i].flag;
+        flags[i].help =
+            arena_printf(memory, "With `%s`: %s",
+                         text_join(memory, text_split(memory, all.items[i].actions, ' '), "` or `"),
+                         flags[i].help);
+    }
+    return (flag_list){flags, all.count};
+}
+
+/* To ignore one would let its user believe that it took effect. */
+static void refuse_stray_flags(const invocation *self, action_flag_list all, const action *chosen,
+                               char **argv) {
+    arena *memory = self->memory;
+    for (size_t i = 0; i < all.count; i++) {
+        text_list actions = text_split(memory, all.items[i].actions, ' ');
+        const char *name = TEXT_CONCAT(memory, "--", all.items[i].flag.name);
+        for (char **word = argv; *word != NULL && !text_equal(*word, "--"); word++) {
+            if (text_starts_with(*word, name) && strcspn(*word, "=") == strlen(name) &&
+                !text_list_has(actions, chosen->name)) {
+                usage_exit(self->command, "%s goes with `%s`, not with `%s`", name,
+                           text_join(memory, actions, "` or `"), chosen->name);
+            }
+        }
+    }
+}
+
+/* What to do about a failure, or NULL if its message says enough. */
+static const char *advice(const invocation *self, status result) {
+    switch (result.reason) {
+    case REASON_SERVICE_UNAVAILABLE:
+        return strstr(result.message,
+                      TEXT_CONCAT(self->memory, "cannot reach ", self->address, ":")) == NULL
+                   ? NULL
+                   : "Start Growler with `growler up`, or give its gRPC address in --address or "
+                     "$GROWLER_ADDRESS.\nIf it serves TLS, give --tls-ca too.";
+    case REASON_UNAUTHENTICATED:
+        return "Put an API key or a token in $" TOKEN_VARIABLE ", or name its file with "
+               "--token-file.\nAn administrator makes a key with `growler key create`.";
+    case REASON_PERMISSION_DENIED:
+        return "`growler key whoami` says who you are. The object's owner can grant a privilege "
+               "with `growler role allow`.";
+    case REASON_COMMIT_STATE_UNKNOWN:
+        return "See whether the change was made before you repeat it.";
+    case REASON_METALAKE_NOT_FOUND:
+        return "See `growler metalake list`.";
+    case REASON_CATALOG_NOT_FOUND:
+        return "See `growler catalog list`.";
+    case REASON_NAMESPACE_NOT_FOUND:
+        return "See `growler namespace list`, or make it with `growler namespace create`.";
+    default:
+        return NULL;
+    }
+}
+
 static status authorize(const invocation *self, const char *token_file) {
     const char *token = getenv(TOKEN_VARIABLE);
     TRY(token_file == NULL
@@ -123,13 +196,16 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
          .boolean = &self.may_leave_machine},
     };
     action_list actions = all_actions(memory, command);
-    flag_list flags = flags_join(memory, command->flags, (flag_list)FLAG_LIST(common));
+    flag_list flags =
+        flags_join(memory, describe_action_flags(memory, command->action_flags), command->flags);
+    flags = flags_join(memory, flags, (flag_list)FLAG_LIST(common));
     const flags_command described = {self.command, summary(memory, command, actions),
                                      flags_join(memory, flags, exposure_client_flags(memory, &tls)),
                                      actions.items[0].name == NULL ? actions.items[0].operands
                                                                    : "COMMAND [ARGUMENT...]"};
     text_list words = flags_parse_or_exit(memory, &described, argc, argv);
     const action *chosen = find_action(&self, actions, words);
+    refuse_stray_flags(&self, command->action_flags, chosen, argv);
     self.may_leave_machine = self.may_leave_machine || tls.authorities != NULL;
     remote_port_of(&self, "--address", self.address);
     /* The API reads an empty name as the default, which an unset shell variable must not hit. */
@@ -141,8 +217,8 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     rpc_channel_warn_of_doubt(channel);
     self.channel = channel;
     TRY(authorize(&self, token_file));
-    status result = chosen->run(&self);
-    return result.reason == REASON_UNAUTHENTICATED
-               ? status_wrap(result, "not authenticated (see $" TOKEN_VARIABLE " and --token-file)")
-               : result;
+    SCOPED(status_release) status result = chosen->run(&self);
+    const char *next = advice(&self, result);
+    return next == NULL ? TAKE(result)
+                        : (status){result.reason, status_message("%s\n%s", result.message, next)};
 }

@@ -32,21 +32,37 @@ typedef struct {
     size_t count;
 } action_list;
 
+/* A flag that only some actions take. */
+typedef struct {
+    const char *actions; /* Their names, with spaces between. */
+    flag flag;
+} action_flag;
+
+typedef struct {
+    const action_flag *items;
+    size_t count;
+} action_flag_list;
+
 typedef struct {
     const char *summary;
-    const char *notes;
+    const char *notes;      /* They end with "Examples:", whose lines a test runs. */
     action_list actions[3]; /* Some may be empty. */
     flag_list flags;
     void *options;
+    action_flag_list action_flags;
 } remote_command;
 
 /* argv[0] is the command's name. */
 MUST_USE status remote_run(arena *memory, const remote_command *command, int argc, char **argv);
 
 enum { REMOTE_CALL_MS = 30000 };
-#define REMOTE_CALL(self, service, method, in, out)            \
-    RPC_CALL((self)->channel, &CALL_WITHIN_MS(REMOTE_CALL_MS), \
-             &api_##service##_service__descriptor, method, in, (self)->memory, out)
+/* As RPC_CALL. A change that broke off fails with COMMIT_STATE_UNKNOWN. */
+#define REMOTE_CALL(self, service, method, in, out)                  \
+    remote_call(self, &api_##service##_service__descriptor, #method, \
+                &((const Api##method##Request *){in})->base,         \
+                (void **)(Api##method##Response **){out})
+MUST_USE status remote_call(const invocation *self, const ProtobufCServiceDescriptor *service,
+                            const char *method, const ProtobufCMessage *in, void **out);
 
 /* The operands from that one on. */
 text_list remote_operands_from(const invocation *self, size_t first);

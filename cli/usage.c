@@ -4,15 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/output.h"
 #include "lib/service/flags.h"
 
 void usage_exit(const char *command, const char *format, ...) {
-    fprintf(stderr, "%s: ", command);
+    char message[4 * KIB];
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "\nSee `%s --help`.\n", command);
+    print_note("%s: %s", command, message);
+    print_note("See `%s --help`.", command);
     exit(EXIT_USAGE);
 }
 

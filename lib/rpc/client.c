@@ -257,8 +257,7 @@ static status outcome(const outgoing *self) {
     const char *what = why == REASON_SERVICE_UNAVAILABLE ? "cannot reach" : "calling";
     if (self->channel->warns_of_doubt && why != REASON_LIMIT_EXCEEDED &&
         why != REASON_UNIMPLEMENTED && !never_connected(message)) {
-        what =
-            "the call broke off, and any change that it asked for may have been applied: calling";
+        what = RPC_DOUBT "calling";
         why = self->channel->peer_name != NULL ? REASON_COMMIT_STATE_UNKNOWN : why;
     }
     return (status){why, status_message("%s %s: %s", what, self->channel->address, message)};

@@ -18,6 +18,7 @@ MUST_USE rpc_channel *rpc_channel_new_to_peer(const char *address, const char *n
 void rpc_channel_authorize(rpc_channel *channel, const char *authorization);
 /* Likewise: the message of a call that broke off will say that it may have been applied. */
 void rpc_channel_warn_of_doubt(rpc_channel *channel);
+#define RPC_DOUBT "the call broke off, and any change that it asked for may have been applied: "
 /* No call may be in flight. */
 void rpc_channel_free(rpc_channel *channel);
 DEFINE_SCOPED(rpc_channel, rpc_channel_free)

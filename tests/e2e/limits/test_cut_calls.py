@@ -31,5 +31,5 @@ def test_the_cli_says_when_a_change_may_have_been_applied(code, text, in_doubt):
             result = run_growler("catalog", "create", "c", "--address", address)
         finally:
             server.stop(0).wait()
-    assert result.returncode == 1 and text in result.stderr
+    assert result.returncode == (7 if in_doubt else 1) and text in result.stderr
     assert ("may have been applied" in result.stderr) == in_doubt

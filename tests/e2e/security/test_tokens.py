@@ -264,7 +264,7 @@ def test_create_admin_can_be_run_again_and_closes_the_store_to_strangers(start_g
     assert [each["principal"] for each in shown] == ["root", "root", "second"]
     assert all(Governor(growler.acting_as(key)).GetCaller().is_administrator for key in keys)
     result = growler.command("key", "whoami")
-    assert (result.returncode, result.stdout) == (1, "")
+    assert (result.returncode, result.stdout) == (5, "")
     assert "GROWLER_TOKEN" in result.stderr
     result = run_growler("create-admin", "", f"--store={store}")
     assert (result.returncode, result.stdout) == (1, "")
