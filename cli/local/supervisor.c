@@ -130,7 +130,7 @@ static status tend(supervisor *self, size_t which) {
     SCOPED(arena_release) arena scratch = {0};
     const char *fate = process_reap(&scratch, &service->running);
     if (fate != NULL) {
-        REQUIRE(service->was_ready, SERVICE_UNAVAILABLE, "growler-%s %s before it was ready",
+        REQUIRE(service->was_ready, MISCONFIGURED, "growler-%s %s before it was ready",
                 services[which].name, fate);
         plan_restart(self, which, fate);
     }

@@ -19,9 +19,9 @@ def output(growler, *arguments, stdin=""):
     return result.stdout
 
 
-def refusal(growler, *arguments):
+def refusal(growler, *arguments, exit_code=1):
     result = growler.catalog_command(*arguments)
-    assert (result.returncode, result.stdout) == (1, "")
+    assert (result.returncode, result.stdout) == (exit_code, "")
     return result.stderr
 
 
@@ -47,7 +47,7 @@ def test_a_catalog_is_created_changed_and_dropped(growler):
     assert shown.get("fileio.catalog.max.append.count") != "5"
 
     growler.iceberg(warehouse="sales").create_namespace("orders")
-    assert "sales" in refusal(growler, "drop", "sales")
+    assert "sales" in refusal(growler, "drop", "sales", exit_code=4)
     output(growler, "drop", "sales", "--force")
     assert output(growler, "list") == "main\n"
 
@@ -80,7 +80,7 @@ def test_a_secret_is_sealed_before_it_is_sent(growler):
         vendor = f"127.0.0.1:{silent.getsockname()[1]}"
         arguments = [f"--vendor={vendor}", "set", "main", *S3_KEYS, "s3-secret-access-key@-"]
         result = growler.catalog_command(*arguments, stdin=SECRET)
-        assert (result.returncode, vendor in result.stderr) == (1, True)
+        assert (result.returncode, vendor in result.stderr) == (6, True)
     assert properties(growler, "main")["credential-providers"] == "none"
 
 
@@ -94,14 +94,14 @@ def test_both_commands_put_the_vendor_on_the_next_port(start_growler):
 
 def test_a_refusal_names_its_cause_and_changes_nothing(growler, store):
     before = files_under(store)
-    assert "absent" in refusal(growler, "show", "absent")
-    assert "main" in refusal(growler, "create", "main")
+    assert "absent" in refusal(growler, "show", "absent", exit_code=3)
+    assert "main" in refusal(growler, "create", "main", exit_code=4)
     assert "max.apend.count" in refusal(growler, "set", "main", "fileio.catalog.max.apend.count=1")
     assert "KEY=VALUE" in refusal(growler, "set", "main", "team")
     assert files_under(store) == before
 
     growler.stop()
-    assert growler.grpc_address in refusal(growler, "list")
+    assert growler.grpc_address in refusal(growler, "list", exit_code=6)
 
 
 @pytest.mark.parametrize(

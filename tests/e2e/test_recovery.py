@@ -140,7 +140,7 @@ def test_a_backup_is_the_stores_own_bytes_and_needs_an_empty_place(segmented, tm
     assert expected["backup-inventory"].count(b"\n") == 2
     assert files_under(backup) == expected
     assert "is sound" in recover("verify", backup)
-    assert "is not empty" in recover("backup", segmented, backup, exit_code=1)
+    assert "is not empty" in recover("backup", segmented, backup, exit_code=4)
     assert "overlaps" in recover("backup", segmented, segmented / "catalogs/copy", exit_code=1)
     assert "registry: it is missing" in recover(
         "backup", tmp_path / "none", tmp_path / "other", exit_code=1

@@ -123,7 +123,7 @@ def test_losing_commits_needs_force_and_every_replica_follows(
         "  table db.old comes back",
         "  catalog name default.later is not in the backup",
     }
-    output = recover("restore", backup, store, exit_code=1)
+    output = recover("restore", backup, store, exit_code=4)
     assert set(re.findall("(?m)^  .*", output)) == losses and "--force" in output
     assert balance(client) == 3 and "later" in client.ListCatalogs().names
 
@@ -179,9 +179,9 @@ def test_a_damaged_root_needs_force_and_its_fault_is_shown(growler, client, stor
         client.CreateNamespace(namespace=[name])
     first, second = read_root(store).offsets
     flip(root_path(store), second + 45)
-    assert "namespace a is not in the backup" in recover("restore", backup, store, exit_code=1)
+    assert "namespace a is not in the backup" in recover("restore", backup, store, exit_code=4)
     flip(root_path(store), first + 45)
-    assert f"frame at offset {first}" in recover("restore", backup, store, exit_code=1)
+    assert f"frame at offset {first}" in recover("restore", backup, store, exit_code=4)
     assert f"frame at offset {first}" in recover("restore", backup, store, "--force")
     assert client.namespaces() == []
 
@@ -218,8 +218,8 @@ def test_one_catalog_or_the_registry_comes_back_alone(growler, client, store, ba
     client.CreateCatalog(name="other")
     before = state_of(store)
     alone = ("restore", backup, store, "--catalog=other", "--force")
-    assert "another catalog has that name" in recover(*alone, exit_code=1)
-    assert "does not exist: none" in recover(*alone[:3], "--catalog=none", exit_code=1)
+    assert "another catalog has that name" in recover(*alone, exit_code=4)
+    assert "does not exist: none" in recover(*alone[:3], "--catalog=none", exit_code=3)
     assert state_of(store) == before
     client.RenameCatalog(catalog="other", new_name="third")
     recover(*alone)
