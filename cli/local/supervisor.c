@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/local/environment.h"
@@ -39,7 +40,10 @@ struct supervisor {
     arena memory;
     supervisor_settings settings;
     environments environment;
+    sigset_t taken;
     int signal_fd;
+    int stop_signal;
+    pid_t job; /* Or 0. */
     child children[SERVICE_COUNT];
 };
 
@@ -87,6 +91,7 @@ static void add_compactor_flags(const supervisor *self, command_line *line) {
     add_port(line, "--grpc-port", 0); /* Nothing here calls it, so its port may change. */
     add_address(line, "--catalog", &self->children[CATALOG]);
     add_address(line, "--vendor", &self->children[VENDOR]);
+    add_text(line, "--drain-ms", text_from_int64(line->memory, self->settings.drain_ms));
 }
 
 static const struct {
@@ -158,10 +163,23 @@ static int wait_for_restart_ms(const supervisor *self) {
     return soonest_ms == INT64_MAX ? -1 : (int)MAX(wait_ms, 0);
 }
 
-static status check_signals(const supervisor *self) {
+/* A terminal sends its keys' signals to the whole group, so the job has them already. */
+static bool is_from_keyboard(const struct signalfd_siginfo *received) {
+    return received->ssi_code == SI_KERNEL &&
+           (received->ssi_signo == SIGINT || received->ssi_signo == SIGQUIT);
+}
+
+static status check_signals(supervisor *self) {
     struct signalfd_siginfo received;
     while (read(self->signal_fd, &received, sizeof(received)) == sizeof(received)) {
-        REQUIRE(received.ssi_signo == SIGCHLD, CANCELLED, "asked to stop");
+        if (received.ssi_signo == SIGCHLD) {
+            continue;
+        }
+        self->stop_signal = (int)received.ssi_signo;
+        REQUIRE(self->job != 0, CANCELLED, "asked to stop");
+        if (!is_from_keyboard(&received)) {
+            kill(self->job, self->stop_signal);
+        }
     }
     return OK;
 }
@@ -200,6 +218,7 @@ static status take_signals(supervisor *self) {
     signal(SIGCHLD, SIG_DFL); /* If it were ignored, children would vanish unreported. */
     signal(SIGPIPE, SIG_IGN); /* Whoever reads the output may leave. */
     sigprocmask(SIG_BLOCK, &taken, NULL);
+    self->taken = taken;
     self->signal_fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
     REQUIRE(self->signal_fd >= 0, OVERLOADED, "cannot wait for signals: %s", strerror(errno));
     return OK;
@@ -286,9 +305,30 @@ void supervisor_run(supervisor *self) {
     status_release(result);
 }
 
+int supervisor_stop_signal(const supervisor *self) {
+    return self->stop_signal;
+}
+
+void supervisor_take_signals(supervisor *self, sigset_t more) {
+    sigorset(&self->taken, &self->taken, &more);
+    sigprocmask(SIG_BLOCK, &self->taken, NULL);
+    signalfd(self->signal_fd, &self->taken, 0);
+}
+
+int supervisor_run_beside(supervisor *self, pid_t job) {
+    self->job = job;
+    int how = 0;
+    while (waitpid(job, &how, WNOHANG) == 0) {
+        log_failure("tending the services", step(self));
+    }
+    self->job = 0;
+    return how;
+}
+
 void supervisor_free(supervisor *self) {
     for (size_t i = SERVICE_COUNT; i > 0; i--) {
-        process_stop(&self->children[i - 1].running, STOP_GRACE_MS);
+        int64_t drain_ms = i - 1 == COMPACTOR ? self->settings.drain_ms : 0;
+        process_stop(&self->children[i - 1].running, STOP_GRACE_MS + drain_ms);
     }
     if (self->signal_fd >= 0) {
         close(self->signal_fd);

@@ -2,6 +2,8 @@
  * environment (environment.h) and signals it takes over. */
 #pragma once
 
+#include <signal.h>
+
 #include "lib/service/exposure.h"
 
 typedef struct supervisor supervisor;
@@ -22,6 +24,7 @@ typedef struct {
     text_list vendor_flags;
     const char *service_token; /* NULL for a random one. */
     text_list catalog_flags;
+    int64_t drain_ms; /* How long a stop may wait for the derived files that are due. */
     /* One that has taken the environment already, and outlives this one. Or NULL. */
     const supervisor *elder;
 } supervisor_settings;
@@ -41,6 +44,16 @@ const char *supervisor_token(const supervisor *self);
 
 /* Restarts whatever dies, until one of those signals comes. */
 void supervisor_run(supervisor *self);
+
+/* Which of them came. */
+int supervisor_stop_signal(const supervisor *self);
+
+/* Blocks these too, and takes them as it does those. */
+void supervisor_take_signals(supervisor *self, sigset_t more);
+
+/* As supervisor_run, until this child ends, to which it passes the signals on. Gives the child's
+ * status from waitpid(). */
+int supervisor_run_beside(supervisor *self, pid_t job);
 
 /* Stops the services, each before those that it calls. */
 void supervisor_free(supervisor *self);

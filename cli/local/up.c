@@ -1,14 +1,10 @@
 /* `growler up`: all of Growler on one machine. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/local/supervisor.h"
+#include "cli/local/service_settings.h"
 #include "cli/usage.h"
 #include "lib/base/log.h"
-#include "lib/service/passed_flags.h"
-#include "lib/service/service.h"
-#include "lib/store/layout.h"
 
 #define NAME "growler up"
 
@@ -27,46 +23,26 @@ static void settle_ports(supervisor_ports *ports) {
 }
 
 static status read_settings(arena *memory, int argc, char **argv, supervisor_settings *out) {
-    const char *store = DEFAULT_STORE;
     *out = (supervisor_settings){.ports = {.http = 8090, .grpc = 8091, .vendor = -1}};
-    const flag own_flags[] = {
-        {"store", "DIR|URL", "A folder, or a prefix on s3://, gs:// or abfss://.", .text = &store},
+    const flag ports[] = {
         {"port", "PORT", "For REST and health checks. 0 picks a free one.",
          .port = &out->ports.http},
         {"grpc-port", "PORT", "For the catalog's gRPC API.", .port = &out->ports.grpc},
         {"vendor-port", "PORT", "For the vendor's gRPC API. By default, --grpc-port plus 1.",
          .port = &out->ports.vendor},
     };
-    const flag common[] = {{"audit-log", "FILE",
-                            "Where to append audit lines. With --auth, standard error by default.",
-                            .text = &(const char *){NULL}}};
-    catalog_options chosen = {0};
-    flag_list for_catalog = catalog_flags(memory, &chosen);
-    flag_list for_vendor = vendor_flags(memory, &(vendor_choices){0});
-    flag_list lists[] = {exposure_flags(memory, &out->exposed), FLAG_LIST(common), for_catalog,
-                         for_vendor};
-    flags_command command = {
+    const flags_command command = {
         .name = NAME,
         .summary = "Runs the catalog, the vendor and the compactor until Ctrl-C, and restarts any\n"
-                   "that dies. Only the vendor is given cloud variables.",
-        .flags = FLAG_LIST(own_flags),
+                   "that dies. Only the vendor is given cloud variables.\n\n"
+                   "Example:\n"
+                   "  growler up --store s3://bucket/lake",
+        .flags =
+            flags_join(memory, (flag_list)FLAG_LIST(ports), exposure_flags(memory, &out->exposed)),
     };
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        command.flags = flags_join(memory, command.flags, lists[i]);
-    }
-    flags_parse_or_exit(memory, &command, argc, argv);
-    out->common_flags = flags_format(memory, (flag_list)FLAG_LIST(common));
-    out->catalog_flags = flags_format(memory, for_catalog);
-    out->vendor_flags = flags_format(memory, for_vendor);
+    TRY(service_settings_read(memory, command, "info", argc, argv, out, &(text_list){0}));
     settle_ports(&out->ports);
-    if (!text_is_empty(chosen.peers)) {
-        const char *shared = getenv(SERVICE_TOKEN_VARIABLE);
-        REQUIRE(!text_is_empty(shared) || out->exposed.service_ids != NULL, MISCONFIGURED,
-                "--peers needs " SERVICE_TOKEN_VARIABLE
-                " or --service-ids, by which replicas know each other");
-        out->service_token = text_is_empty(shared) ? NULL : shared;
-    }
-    return status_wrap(layout_store_url(memory, store, &out->store_url), "--store");
+    return OK;
 }
 
 static void announce(arena *memory, const supervisor_settings *settings, supervisor_ports ports) {

@@ -15,6 +15,19 @@ void log_set_service(const char *name) {
     service = name;
 }
 
+static const char *const levels[] = {"info", "warning", "error"};
+static size_t quiet_level_count;
+
+status log_set_level(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        if (text_equal_ignoring_case(name, levels[i])) {
+            quiet_level_count = i;
+            return OK;
+        }
+    }
+    return FAIL(INVALID_ARGUMENT, "--log-level must be info, warning or error, not `%s`", name);
+}
+
 static void write_line(FILE *out, const char *level, json_t *fields) {
     int64_t now_ms = clock_wall_ms();
     time_text seconds = clock_format_time(now_ms, "%FT%T");
@@ -35,6 +48,9 @@ static void write_line(FILE *out, const char *level, json_t *fields) {
 
 __attribute__((format(printf, 2, 0))) static void
 write_message(const char *level, const char *format, va_list arguments) {
+    if (text_list_has((text_list){(const char **)levels, quiet_level_count}, level)) {
+        return;
+    }
     char message[4 * KIB];
     (void)vsnprintf(message, sizeof message, format, arguments);
     text_repair_utf8(message);

@@ -8,6 +8,9 @@
 /* Names the process in every later line. Call it before any thread starts. */
 void log_set_service(const char *name);
 
+/* Leaves out the lines below `info`, `warning` or `error`. Call it before any thread starts. */
+MUST_USE status log_set_level(const char *name);
+
 PRINTF_LIKE(1) void log_info(const char *format, ...);
 PRINTF_LIKE(1) void log_warning(const char *format, ...);
 PRINTF_LIKE(1) void log_error(const char *format, ...);

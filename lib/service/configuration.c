@@ -15,7 +15,7 @@
 static const char *names[] = {
     /* Every service. */
     "store", "listen", "port", "grpc-port", "auth", "tls-cert", "tls-key", "tls-ca",
-    "trusted-proxies", "identity-header", "service-ids", "audit-log",
+    "trusted-proxies", "identity-header", "service-ids", "audit-log", "log-level", "drain-ms",
     /* Finding each other. */
     "catalog", "vendor", "vendor-port", "peers",
     /* The catalog. */

@@ -24,6 +24,7 @@ typedef struct {
     int64_t start_descriptor; /* Likewise. */
     exposure exposed;
     const char *audit_log;
+    const char *log_level;
     sigset_t stop_signals;
     pool *workers;
     http_server *http;
@@ -36,6 +37,8 @@ static void parse_flags(process *running, const service_definition *definition, 
         {"audit-log", "FILE",
          "Where to append audit lines. With --auth, standard error by default.",
          .text = &running->audit_log},
+        {"log-level", "LEVEL", "The least that is logged: info, warning or error.",
+         .text = &running->log_level},
         {"ready-fd", "N", "A descriptor to write the ports to, once serving.",
          .integer = &running->ready_descriptor},
         {"start-fd", "N", "A descriptor whose end of file to wait for, before starting.",
@@ -93,6 +96,7 @@ static status prepare(process *running) {
     REQUIRE(sodium_init() >= 0, INTERNAL, "libsodium could not start");
     const char *token = getenv(SERVICE_TOKEN_VARIABLE);
     running->self.token = text_is_empty(token) ? NULL : arena_text(running->self.memory, token);
+    TRY(log_set_level(running->log_level));
     TRY(exposure_adopt(running->self.memory, running->exposed));
     return running->audit_log != NULL || running->exposed.authenticates
                ? log_open_audit(running->audit_log)
@@ -164,6 +168,7 @@ int service_main(const service_definition *definition, int argc, char **argv) {
     process running = {
         .self.memory = &memory,
         .program = arena_printf(&memory, "growler-%s", definition->name),
+        .log_level = "info",
         .ready_descriptor = -1,
         .start_descriptor = -1,
     };

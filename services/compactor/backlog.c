@@ -171,3 +171,18 @@ status backlog_drain(backlog *self, const char *catalog_uuid, const state *curre
     tree_put(&self->visits, slice_of_text(catalog_uuid), next);
     return result;
 }
+
+status backlog_finish(backlog *self, const char *catalog_uuid, const state *current,
+                      const segment_store *segments, const call *caller) {
+    /* Only the second visit finds a table quiet, so the first may gain nothing. */
+    for (size_t left_before = SIZE_MAX;;) {
+        SCOPED(status_release)
+        status result = backlog_drain(self, catalog_uuid, current, segments, caller);
+        const visit *last = tree_get(self->visits, slice_of_text(catalog_uuid));
+        size_t left = last == NULL ? 0 : last->unfinished.count;
+        if (left == 0 || (left == left_before && (last->next_id == 0 || call_is_over(caller)))) {
+            return TAKE(result);
+        }
+        left_before = left;
+    }
+}

@@ -13,3 +13,7 @@ void backlog_free(backlog *self);
  * no other, and is tried again by the next call, as are those not begun within a few seconds. */
 MUST_USE status backlog_drain(backlog *self, const char *catalog_uuid, const state *current,
                               const segment_store *segments, const call *caller);
+
+/* The same, for tables that take no more commits: goes on until all are done or none gains. */
+MUST_USE status backlog_finish(backlog *self, const char *catalog_uuid, const state *current,
+                               const segment_store *segments, const call *caller);

@@ -55,6 +55,7 @@ struct compactor {
     ticker *sweeps; /* Both apart, so that a long purge or backlog holds up no compaction. */
     ticker *drains;
     _Atomic int64_t quiet_until_ms;
+    int64_t last_drain_ms;
 
     pthread_mutex_t lock;
     tree newly_read; /* The journals that a round has read since the last drain, by catalog. */
@@ -310,10 +311,43 @@ status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *stor
     return OK;
 }
 
+static status finish_files(compactor *self, const registered_catalog *catalog, const call *caller) {
+    SCOPED(arena_release) arena scratch = {0};
+    followed target = follow_catalog(self, catalog, &scratch);
+    const root *seen = NULL;
+    TRY(status_wrap(read_root(target, caller, &scratch, &seen), "%s", target.name));
+    return status_wrap(backlog_finish(self->files, target.uuid, &seen->contents.state,
+                                      journal_segments(target.log, caller, &scratch), caller),
+                       "%s", target.name);
+}
+
+static void run_last_drain(compactor *self, const call *caller) {
+    static const char *const doing = "derived files are left for the next load";
+    SCOPED(arena_release) arena scratch = {0};
+    const state *registry = NULL;
+    status read = journal_read(journals_registry(self->journals), caller, 0, &scratch, &registry);
+    if (failed(read)) {
+        log_failure(doing, read);
+        return;
+    }
+    registered_catalog each;
+    for (tree_cursor at = tree_start(registry->entries.by_id);
+         registry_next_catalog(registry, &at, &each);) {
+        log_failure(doing, finish_files(self, &each, caller));
+    }
+}
+
+void compactor_drain_when_freed(compactor *self, int64_t drain_ms) {
+    self->last_drain_ms = drain_ms;
+}
+
 void compactor_free(compactor *self) {
     ticker_free(self->drains);
     ticker_free(self->sweeps);
     ticker_free(self->rounds);
+    if (self->last_drain_ms > 0) {
+        run_last_drain(self, &CALL_WITHIN_MS(self->last_drain_ms));
+    }
     arena_release(&self->round_memory);
     tree_release(&self->newly_read);
     tree_release(&self->roll_setbacks);

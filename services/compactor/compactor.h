@@ -12,6 +12,8 @@ typedef struct compactor compactor;
 /* Starts its rounds. The cloud client and the channel to a catalog process must outlive it. */
 MUST_USE status compactor_new(cloud_client *cloud, rpc_channel *catalog, const char *store_url,
                               compactor **out);
+/* With `drain_ms`, it first spends up to that long on the derived files that are due. */
+void compactor_drain_when_freed(compactor *self, int64_t drain_ms);
 void compactor_free(compactor *self);
 
 MUST_USE status compactor_list_roots(compactor *self, const call *caller, arena *memory,

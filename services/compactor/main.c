@@ -11,12 +11,15 @@ static const char *store;
 static const char *catalog = "127.0.0.1:8091";
 static const char *vendor;
 static int grpc_port = 8093;
+static int64_t drain_ms;
 
 static const flag flags[] = {
     {"store", "DIR|URL", "Where the catalogs are kept.", .text = &store, .required = true},
     {"grpc-port", "PORT", "Where to serve gRPC.", .port = &grpc_port},
     {"catalog", "HOST:PORT", "A catalog process, which installs checkpoints.", .text = &catalog},
     {"vendor", "HOST:PORT", "The vendor, which is needed to reach any cloud.", .text = &vendor},
+    {"drain-ms", "MS", "How long a stop may wait for the derived files that are due.",
+     .integer = &drain_ms},
 };
 
 static status list_roots(void *context, rpc_request *rpc, UNUSED const ApiListRootsRequest *in,
@@ -44,6 +47,7 @@ static status start(service *self) {
     compactor *worker = NULL;
     TRY(compactor_new(cloud, channel, store_url, &worker));
     SERVICE_DEFER(self, compactor_free, worker);
+    compactor_drain_when_freed(worker, drain_ms);
 
     rpc_server_add_typed(self->grpc, &api_compactor_service__descriptor, methods, COUNT_OF(methods),
                          worker);
