@@ -118,7 +118,8 @@ static status read_fields(arena *memory, const json_t *json, ApiSchema *schema) 
 static status read_schema(arena *memory, const json_t *json, ApiSchema *schema) {
     const char *type = NULL;
     TRY(json_required_text(json, "type", &type));
-    REQUIRE(text_equal(type, "struct"), INVALID_ARGUMENT, "not a struct type: %s", type);
+    REQUIRE(text_equal_ignoring_case(type, "struct"), INVALID_ARGUMENT, "not a struct type: %s",
+            type);
     TRY(json_optional_int32(json, "schema-id", &schema->schema_id));
     if (json_member(json, "identifier-field-ids") != NULL) {
         TRY(json_required_int32s(memory, json, "identifier-field-ids",

@@ -241,10 +241,10 @@ class Growler:
         stubs = protos.load("growler.v1.compactor_pb2_grpc")
         return stubs.CompactorServiceStub(self.channel(f"127.0.0.1:{port}"))
 
-    def compact(self, catalog: str = "") -> Any:
+    def compact(self, catalog: str = "", timeout_s: float = TIMEOUT_S) -> Any:
         """Has the compactor fold a catalog's log now. Returns the root's status."""
         request = protos.messages().CompactRequest(catalog=catalog)
-        return self._compactor_stub().Compact(request, timeout=TIMEOUT_S).root
+        return self._compactor_stub().Compact(request, timeout=timeout_s).root
 
     def roots(self) -> Any:
         """The status of each, as the compactor sees it."""

@@ -84,7 +84,7 @@ def measure_count(rig: Rig, count: int) -> tuple[Findings, list[str]]:
         root = growler.roots()[-1]
         found.ready_unfolded_s = [time_start(rig, growler, names[0]) for _ in range(rig.rounds)]
         rig.store.set_delay(0)
-        growler.compact()
+        growler.compact(timeout_s=600)
         for _ in range(rig.rounds):
             run_round(rig, growler, names, found)
     state, log = root.state_segment_bytes / 1e6, root.log_segment_bytes / 1e6
