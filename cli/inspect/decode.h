@@ -41,7 +41,7 @@ typedef struct {
     space_use use;
     value_kind kind;
     const char *value;
-    bool is_secret;     /* Then the value is missing, or is only what comes before the secret. */
+    bool is_secret;     /* Some or all of its value is withheld. */
     const char *note;   /* What the value stands for. */
     const char *damage; /* What is wrong with it. */
 } field;
@@ -73,5 +73,6 @@ typedef struct {
 /* Whether anything marks it as ours. Any other file may be one whole secret. */
 bool decode_recognizes(slice object);
 
-/* Once `inflated_bytes_max` have come out of compressed parts, the rest stay as they are. */
+/* Once inflating and indenting have made `inflated_bytes_max`, compressed parts stay as they are.
+ */
 findings decode_object(arena *memory, slice object, size_t inflated_bytes_max, field_sink sink);

@@ -196,14 +196,15 @@ static void decode_field(const walk *at, const wire_field *stored) {
     }
 }
 
-/* After damage, a field may seem to begin within a secret, and its number would give that away. */
+/* After damage, a field may seem to begin within a secret, and its number would give that away.
+ * But a tag just after a secret may have been taken for its last character. */
 static bool next_field(const decoder *self, slice *rest, wire_field *out) {
     slice after = *rest;
     if (!wire_next(&after, out)) {
         return false;
     }
-    slice lead = slice_part(out->whole, 0, out->whole.size - out->payload.size);
-    if (decoder_visible(self, lead).size < lead.size) {
+    size_t start = decoder_offset(self, out->whole);
+    if (self->secret[start] && self->secret[decoder_offset(self, out->payload)]) {
         return false;
     }
     *rest = after;

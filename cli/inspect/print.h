@@ -7,7 +7,7 @@
 
 #define PRINTED_BYTES_MAX (256 * MIB)
 /* A browser holds all of a page's fields at once. */
-#define PAGE_BYTES_MAX (32 * MIB)
+#define PAGE_BYTES_MAX (16 * MIB)
 
 findings print_as_text(arena *memory, slice object, FILE *out);
 findings print_as_json(arena *memory, slice object, FILE *out);

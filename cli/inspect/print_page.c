@@ -107,7 +107,8 @@ static findings print_object(arena *memory, slice object, const char *title, FIL
     page_printer self = {.out = out};
     buffer_append_text(&self.labels, "],\"labels\":[");
     fputs("{\"rows\":[", out);
-    findings found = decode_object(memory, object, PAGE_BYTES_MAX, (field_sink){print_row, &self});
+    findings found =
+        decode_object(memory, object, 4 * PAGE_BYTES_MAX, (field_sink){print_row, &self});
     tree_release(&self.label_numbers);
 
     buffer json = TAKE(self.labels);

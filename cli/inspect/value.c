@@ -1,6 +1,6 @@
 #include "cli/inspect/value.h"
 
-#include <stdlib.h>
+#include <endian.h>
 
 #include "cli/inspect/secrets.h"
 #include "cli/output.h"
@@ -12,6 +12,8 @@
 #define YEAR_10000_MS UINT64_C(253402300800000)
 /* For one document. Parsed, it takes many times that. */
 #define INFLATED_BYTES_MAX (16 * MIB)
+
+enum { DEFLATE_RATIO_MAX = 1032 };
 
 const char *value_message_name(const ProtobufCMessageDescriptor *type) {
     return type->name + strlen(type->package_name) + 1;
@@ -127,31 +129,59 @@ static const char *note_on_number(const decoder *self, arena *memory, const fiel
     return is_summary_key ? summary_numbered_key(bits) : NULL;
 }
 
-static void describe_gzip(decoder *self, arena *memory, slice compressed, field *out) {
-    size_t bytes_max = MIN(self->inflated_room, INFLATED_BYTES_MAX);
-    json_t *document = NULL;
-    SCOPED(status_release)
-    status cause = metadata_file_read(memory, compressed, bytes_max, &document);
-    /* What could not be read may hold a secret too. */
-    if (failed(cause) || secrets_remove_from_json(document)) {
-        decoder_hide(self, compressed);
+typedef struct {
+    buffer text;
+    size_t size_max;
+} capped_text;
+
+static int append_capped(const char *piece, size_t size, void *context) {
+    capped_text *out = context;
+    buffer_append(&out->text, (slice){(const uint8_t *)piece, size});
+    return out->text.size > out->size_max ? -1 : 0;
+}
+
+/* NULL if it is past the limit, as deep nesting can make it. */
+static const char *indent_json(decoder *self, arena *memory, const json_t *document) {
+    capped_text out = {.size_max = self->inflated_room};
+    int result = json_dump_callback(document, append_capped, &out, JSON_INDENT(2));
+    slice text = arena_adopt(memory, &out.text);
+    self->inflated_room -= MIN(self->inflated_room, text.size);
+    return result == 0 ? (const char *)text.data : NULL;
+}
+
+/* What gzip's trailer claims, or 0 if no stream of this size can inflate to that. */
+static size_t inflated_size(slice compressed) {
+    uint32_t claimed = 0;
+    if (compressed.size >= sizeof claimed) {
+        memcpy(&claimed, compressed.data + compressed.size - sizeof claimed, sizeof claimed);
     }
-    if (failed(cause)) {
-        /* A failure may have cost as much as a success. */
-        self->inflated_room -= MIN(bytes_max, compressed.size * KIB);
-        if (cause.reason == REASON_LIMIT_EXCEEDED) {
-            out->note = "not inflated: it is past the limit";
-        } else {
+    return le32toh(claimed) <= compressed.size * DEFLATE_RATIO_MAX ? le32toh(claimed) : 0;
+}
+
+static void describe_gzip(decoder *self, arena *memory, slice compressed, field *out) {
+    size_t size = inflated_size(compressed);
+    json_t *document = NULL;
+    if (size <= MIN(self->inflated_room, INFLATED_BYTES_MAX)) {
+        self->inflated_room -= size;
+        SCOPED(status_release)
+        status cause = metadata_file_read(memory, compressed, size, &document);
+        if (failed(cause)) {
+            document = NULL;
             /* The parser's own message would quote the text. */
             out->damage = "`gzip` does not inflate to a JSON object";
         }
-        return;
     }
-    char *text = json_dumps(document, JSON_INDENT(2));
-    ASSERT(text != NULL);
-    set_value(out, VALUE_JSON, arena_defer(memory, free, text));
-    self->inflated_room -= MIN(self->inflated_room, strlen(text));
-    out->note = "inflated";
+    /* What has not been read may hold a secret too. */
+    if (document == NULL || secrets_remove_from_json(document)) {
+        decoder_hide(self, compressed);
+        out->is_secret = true;
+    }
+    const char *text = document == NULL ? NULL : indent_json(self, memory, document);
+    if (text != NULL) {
+        set_value(out, VALUE_JSON, text);
+    } else if (out->damage == NULL) {
+        out->note = "not inflated: it is past the limit";
+    }
 }
 
 static void describe_bytes(decoder *self, arena *memory, const ProtobufCFieldDescriptor *declared,

@@ -48,6 +48,10 @@ cc_library(
     deps = [":fuzz"] + deps,
 ) for name, deps in {
     "avro": ["//lib/iceberg:manifest_list"],
+    "inspect": [
+        ":catalog",
+        "//cli/inspect:print",
+    ],
     "locations": [
         "//lib/cloud",
         "//lib/http:server",

@@ -29,7 +29,7 @@ class Root:
         return [record for frame in self.frames for record in frame.records]
 
 
-def _checksum(data: bytes) -> bytes:
+def checksum(data: bytes) -> bytes:
     return hashlib.blake2b(data, digest_size=16).digest()[:8]
 
 
@@ -38,7 +38,7 @@ def parse_root(data: bytes) -> Root:
     magic, *_, generation, size, body_sum, last_sum = HEADER.unpack_from(data)
     offset = HEADER.size + size
     body = data[HEADER.size : offset]
-    assert (magic, body_sum, last_sum) == (b"GROWLER\n", _checksum(body), _checksum(data[:72]))
+    assert (magic, body_sum, last_sum) == (b"GROWLER\n", checksum(body), checksum(data[:72]))
     root = Root(generation, stored.Checkpoint.FromString(body), [], [], len(data))
     position = root.checkpoint.position
     while offset < len(data):
@@ -46,7 +46,7 @@ def parse_root(data: bytes) -> Root:
         start = offset + FRAME_HEADER.size
         body = data[start : start + size]
         assert place == [generation % 2**32, position, last_sum]
-        assert (body_sum, own_sum) == (_checksum(body), _checksum(data[offset : start - 8]))
+        assert (body_sum, own_sum) == (checksum(body), checksum(data[offset : start - 8]))
         root.frames.append(stored.Frame.FromString(body))
         root.offsets.append(offset)
         position += len(root.frames[-1].records)
@@ -85,7 +85,7 @@ def read_segment(store: Path, reference: Any) -> Any:
     data = (segments_folder(store) / reference.name).read_bytes()
     magic, _, _, kind, *_, size, body_sum, own_sum = HEADER.unpack_from(data)
     body = data[HEADER.size :]
-    assert (magic, kind, size, body_sum) == (b"GROWLER\n", 3, len(body), _checksum(body))
+    assert (magic, kind, size, body_sum) == (b"GROWLER\n", 3, len(body), checksum(body))
     assert (reference.size, reference.checksum) == (len(data), int.from_bytes(own_sum, "little"))
     return protos.messages("growler.format.v1").Segment.FromString(body)
 

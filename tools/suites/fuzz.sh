@@ -13,8 +13,8 @@ cd "$ROOT"
 
 # The inputs in a short run: a few seconds of each.
 declare -A RUNS=(
-    [avro]=10000 [locations]=30000 [metadata]=2000 [requests]=3000 [root]=3000 [segments]=2000
-    [tokens]=10000
+    [avro]=10000 [inspect]=1000 [locations]=30000 [metadata]=2000 [requests]=3000 [root]=3000
+    [segments]=2000 [tokens]=10000
 )
 
 seconds=${1-}

@@ -40,12 +40,13 @@ class Explorer {
     const title = legible(data.title);
     document.title = `${title} · ${document.title}`;
     byId("title").textContent = title;
-    byId("facts").textContent = [
-      data.kind,
+    const facts = [
+      data.kind !== title && data.kind,
       counted(data.size, "byte"),
-      counted(data.frame_count, "frame"),
-      counted(data.record_count, "record"),
-    ].join(" · ");
+      data.frame_count > 0 && counted(data.frame_count, "frame"),
+      data.record_count > 0 && counted(data.record_count, "record"),
+    ];
+    byId("facts").textContent = facts.filter(Boolean).join(" · ");
     const isDamaged = data.damage_count > 0;
     byId("verdict").textContent = isDamaged ? counted(data.damage_count, "fault") : "No damage";
     byId("verdict").className = isDamaged ? "damaged" : "sound";
@@ -63,7 +64,7 @@ class Explorer {
     this.selected = field;
     this.cursor = cursor;
     this.showDetails(field);
-    this.map.show(field);
+    this.map.mark(byId("map-selected"), field);
     this.fields.show(field);
     this.bytes.show(cursor);
   }
@@ -79,6 +80,7 @@ class Explorer {
     const names = model.path(field).map((each) => model.name(each));
     byId("hover").textContent =
       field === NONE ? "" : `${names.slice(-3).join(" › ")} · ${sizeText(model.size(field))}`;
+    this.map.mark(byId("map-hovered"), field);
     this.bytes.highlight();
     this.fields.highlight();
   }
@@ -108,12 +110,14 @@ class Explorer {
     const lines = kind === "json" ? start.split("\n") : [start];
     const remarks = [
       start.length < value.length && "cut here: the text and JSON forms have it all",
-      hidden && "a secret, which is not in this page",
+      kind === "json" && "inflated from these bytes",
+      hidden && "what may be secret is not in this page",
       model.note(field),
-      model.damage(field),
+      ...model.spending(field).map(([name, total]) => `${name} ${sizeText(total)}`),
     ].filter(Boolean);
     const shown = byId("value");
     shown.replaceChildren(lines.map(legible).join("\n"));
+    shown.append(element("span", "fault", model.damage(field) || ""));
     shown.append(element("span", "note", legible(remarks.join(" · "))));
     shown.classList.toggle("document", kind === "json");
     shown.scrollTop = 0;

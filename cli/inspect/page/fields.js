@@ -9,8 +9,7 @@ class FieldsPane {
     this.model = explorer.model;
     this.isOpen = new Uint8Array(this.model.count);
     this.listed = new Uint32Array(this.model.count); // The field of each row.
-    this.rows = new Rows(scroller, (row) => this.makeRow(this.listed[row]));
-    this.rows.onDrawn = () => this.highlight();
+    this.rows = new Rows(scroller, (row) => this.makeRow(this.listed[row]), () => this.highlight());
     this.isOpen[0] = 1;
     this.list();
     const fieldOf = ({ target }) => Number(target.closest(".row")?.dataset.field ?? NONE);
@@ -84,6 +83,10 @@ class FieldsPane {
     const { model } = this;
     const [texts, children] = [new Set(), new Set()];
     const end = Math.min(model.afters[field], field + PREVIEW_FIELDS_MAX);
+    if (model.about(field).type === "packed") {
+      const values = Array.from({ length: end - field - 1 }, (_, i) => field + 1 + i);
+      return values.map((each) => this.valueText(each)).join(", ");
+    }
     for (let each = field + 1; each < end; each++) {
       const { name, kind } = model.about(each);
       if (kind === "text") texts.add(this.valueText(each));
@@ -101,8 +104,8 @@ class FieldsPane {
     const content = element("span", "content");
     const add = (className, text) => text && content.append(element("span", className, text));
     add("name", model.name(field));
+    add("tag", hidden && (kind === "none" ? "hidden" : "partly hidden"));
     add(`value ${kind}`, this.valueText(field));
-    add("tag", hidden && "hidden");
     add("fault", model.damage(field));
     add("note", model.note(field) && legible(model.note(field)));
     add("note", hasChildren && !isOpen && this.preview(field));

@@ -8,7 +8,6 @@ class SpaceMap {
     this.model = explorer.model;
     this.size = this.model.bytes.length;
     this.canvas = map.querySelector("canvas");
-    this.marker = map.querySelector("#map-selection");
     this.canvas.addEventListener("mousemove", (event) => explorer.hover(this.fieldAt(event)));
     this.canvas.addEventListener("mouseleave", () => explorer.hover(NONE));
     this.canvas.addEventListener("click", (event) => explorer.select(this.fieldAt(event)));
@@ -60,7 +59,7 @@ class SpaceMap {
     const style = getComputedStyle(canvas);
     const colour = (name) => style.getPropertyValue(`--${name}`);
     pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = `11px ${style.fontFamily}`;
+    pen.font = `10px ${style.fontFamily}`;
     pen.textBaseline = "middle";
     const paths = Array.from({ length: width }, (_, x) => this.pathAt(x));
     const step = height / MAP_LEVELS;
@@ -71,11 +70,11 @@ class SpaceMap {
         const span = right - left - (right - left >= OUTLINED_WIDTH_MIN ? 1 : 0);
         pen.fillStyle = colour(this.mainUse(field, paths.slice(left, right)));
         pen.fillRect(left, level * step, span, step - 1);
-        const name = model.name(field);
-        const isRepeat = level > model.depth(field);
-        if (!isRepeat && pen.measureText(name).width + 8 < span) {
+        const fits = (text) => pen.measureText(text).width + 6 < span;
+        const name = [model.name(field), model.about(field).name].find(fits);
+        if (name && level <= model.depth(field)) {
           pen.fillStyle = colour("on-colour");
-          pen.fillText(name, left + 4, (level + 0.5) * step);
+          pen.fillText(name, left + 3, (level + 0.5) * step);
         }
       }
     }
@@ -95,9 +94,11 @@ class SpaceMap {
     return [...counts].reduce((most, each) => (each[1] > most[1] ? each : most))[0];
   }
 
-  show(field) {
-    this.marker.style.left = `${(100 * this.model.offsets[field]) / (this.size || 1)}%`;
-    this.marker.style.width = `${(100 * this.model.size(field)) / (this.size || 1)}%`;
+  mark(marker, field) {
+    marker.hidden = field === NONE;
+    if (marker.hidden) return;
+    marker.style.left = `${(100 * this.model.offsets[field]) / (this.size || 1)}%`;
+    marker.style.width = `${(100 * this.model.size(field)) / (this.size || 1)}%`;
   }
 }
 

@@ -59,6 +59,16 @@ class Model {
     return this.afters[field] > field + 1;
   }
 
+  // The names of a field's children with the bytes that each takes in all, the largest first.
+  spending(field) {
+    const sizes = new Map();
+    for (let child = field + 1; child < this.afters[field]; child = this.afters[child]) {
+      const { name } = this.about(child);
+      sizes.set(name, (sizes.get(name) ?? 0) + this.size(child));
+    }
+    return [...sizes].sort(([, left], [, right]) => right - left);
+  }
+
   // From the outermost field down to this one.
   path(field) {
     return field === NONE ? [] : [...this.path(this.parents[field]), field];

@@ -5,9 +5,10 @@ const ROW_HEIGHT = 22;
 const SCROLL_HEIGHT_MAX = 8e6;
 
 class Rows {
-  constructor(scroller, makeRow) {
+  constructor(scroller, makeRow, onDrawn) {
     this.scroller = scroller;
     this.makeRow = makeRow;
+    this.onDrawn = onDrawn;
     this.count = 0;
     this.top = 0; // In the pixels of the whole list.
     this.knownScroll = 0;
@@ -21,7 +22,10 @@ class Rows {
       this.top = this.knownScroll * this.scale();
       this.draw();
     });
-    new ResizeObserver(() => this.draw()).observe(scroller);
+    new ResizeObserver(() => {
+      this.scrollTo(this.top);
+      this.draw();
+    }).observe(scroller);
   }
 
   get height() {
