@@ -6,6 +6,8 @@
 int64_t clock_wall_ms(void);
 /* Since an arbitrary start. For deadlines and waits. */
 int64_t clock_steady_ms(void);
+/* The same clock, for measuring. */
+int64_t clock_steady_us(void);
 void clock_sleep_ms(int64_t duration_ms);
 
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/base/trace.h"
 
 static const char *service = "growler";
 static FILE *audit_file;
@@ -28,12 +29,19 @@ status log_set_level(const char *name) {
     return FAIL(INVALID_ARGUMENT, "--log-level must be info, warning or error, not `%s`", name);
 }
 
-static void write_line(FILE *out, const char *level, json_t *fields) {
+static time_text time_now(void) {
     int64_t now_ms = clock_wall_ms();
-    time_text seconds = clock_format_time(now_ms, "%FT%T");
-    json_auto_t *line = json_pack("{s:o,s:s,s:s}", "time",
-                                  json_sprintf("%s.%03dZ", seconds.text, (int)(now_ms % 1000)),
-                                  "level", level, "service", service);
+    time_text now = clock_format_time(now_ms, "%FT%T");
+    size_t length = strlen(now.text);
+    (void)snprintf(now.text + length, sizeof now.text - length, ".%03dZ", (int)(now_ms % 1000));
+    return now;
+}
+
+static void write_line(FILE *out, const char *level, json_t *fields) {
+    const trace *context = trace_current();
+    time_text now = time_now();
+    json_auto_t *line = json_pack("{ss ss ss ss*}", "time", now.text, "level", level, "service",
+                                  service, "trace_id", context == NULL ? NULL : context->id);
     json_object_update_new(line, fields);
     char *text = json_dumps(line, JSON_COMPACT);
     size_t length = strlen(text);
@@ -67,6 +75,23 @@ write_message(const char *level, const char *format, va_list arguments) {
 DEFINE_LEVEL(info)
 DEFINE_LEVEL(warning)
 DEFINE_LEVEL(error)
+
+void log_last_words(const char *format, ...) {
+    char message[KIB];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    for (char *at = message; *at != '\0'; at++) {
+        if (*at == '"' || *at == '\\' || *at < ' ' || *at > '~') {
+            *at = '\'';
+        }
+    }
+    time_text now = time_now();
+    (void)fprintf(stderr,
+                  "{\"time\":\"%s\",\"level\":\"error\",\"service\":\"%s\",\"message\":\"%s\"}\n",
+                  now.text, service, message);
+}
 
 void log_failure(const char *while_doing, status result) {
     if (failed(result)) {

@@ -2,9 +2,10 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "lib/base/log.h"
 
 typedef struct {
     alignas(max_align_t) atomic_size_t references;
@@ -13,7 +14,7 @@ typedef struct {
 
 static void *checked(void *block) {
     if (block == NULL) {
-        (void)fputs("out of memory\n", stderr);
+        log_last_words("out of memory");
         abort();
     }
     return block;

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "lib/base/sync.h"
+#include "lib/base/trace.h"
 
 /* A caller can always start some threads, and more while the process has few. */
 enum { OWN_THREADS = 3, EXTRA_THREADS_MAX = 63, PROCESS_THREADS_MAX = 256, USUAL_WIDTH = 16 };
@@ -13,6 +14,7 @@ typedef struct {
     status (*work)(void *context, size_t index);
     void *context;
     size_t count;
+    const trace *traced;
 
     pthread_mutex_t lock;
     size_t next;
@@ -21,6 +23,7 @@ typedef struct {
 
 static void *take_work(void *argument) {
     sharing *job = argument;
+    TRACE_SCOPE(job->traced);
     LOCK_SCOPE(&job->lock);
     while (job->next < job->count && !failed(job->failure)) {
         size_t index = job->next++;
@@ -42,7 +45,7 @@ status parallel_for(size_t count, status (*work)(void *context, size_t index), v
 
 status parallel_for_width(size_t count, size_t width, status (*work)(void *context, size_t index),
                           void *context) {
-    sharing job = {.work = work, .context = context, .count = count};
+    sharing job = {.work = work, .context = context, .count = count, .traced = trace_current()};
     pthread_t threads[EXTRA_THREADS_MAX];
     size_t started = 0;
     for (; started + 1 < MIN(count, width) && started < EXTRA_THREADS_MAX &&

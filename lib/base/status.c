@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/base/log.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 
@@ -44,6 +45,6 @@ void status_release(status result) {
 }
 
 void assertion_failed(const char *condition, const char *file, int line) {
-    (void)fprintf(stderr, "%s:%d: assertion failed: %s\n", file, line, condition);
+    log_last_words("%s:%d: assertion failed: %s", file, line, condition);
     abort();
 }

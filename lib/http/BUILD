@@ -11,6 +11,8 @@ cc_library(
     srcs = [
         "connections.c",
         "connections.h",
+        "measures.c",
+        "measures.h",
         "request.c",
         "route.c",
         "sender.c",
@@ -26,6 +28,7 @@ cc_library(
     deps = [
         ":uri",
         "//lib/json",
+        "//lib/metrics",
         "//lib/service:serving",
     ],
 )

@@ -84,3 +84,22 @@ peer sender_describe(arena *memory, struct MHD_Connection *connection) {
                      header_bytes(connection, MHD_HTTP_HEADER_AUTHORIZATION),
                      header_bytes(connection, "X-Request-Id"));
 }
+
+typedef struct {
+    arena *memory;
+    trace_headers seen;
+} trace_search;
+
+static enum MHD_Result keep_trace(void *context, UNUSED enum MHD_ValueKind kind, const char *name,
+                                  const char *value) {
+    trace_search *search = context;
+    trace_note_header(search->memory, &search->seen, slice_of_text(name),
+                      slice_of_text(value == NULL ? "" : value));
+    return MHD_YES;
+}
+
+const trace *sender_trace(arena *memory, struct MHD_Connection *connection) {
+    trace_search search = {.memory = memory};
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, keep_trace, &search);
+    return trace_parse(memory, search.seen);
+}

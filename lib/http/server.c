@@ -10,6 +10,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/http/connections.h"
+#include "lib/http/measures.h"
 #include "lib/http/sender.h"
 #include "lib/http/uri.h"
 #include "lib/json/json.h"
@@ -22,6 +23,8 @@ enum {
     /* For the replies of handlers that were cancelled at a stop. */
     LAST_REPLIES_MS = 200,
 };
+/* Apart from the workers, so that an overload can be seen, and a flood of scrapes causes none. */
+#define SCRAPER_LIMITS ((pool_limits){.threads_max = 1, .queued_max = 16, .idle_ms = 120000})
 #define CONNECTION_BYTES (64 * KIB) /* Bounds a request's line and headers. */
 #define DECODED_BYTES_MAX (256 * MIB)
 #define PLAIN_TEXT "text/plain; charset=utf-8"
@@ -39,6 +42,7 @@ typedef struct exchange {
     share received, decoded, unsent;
     pool_job job;
     bool dispatched;
+    int64_t began_us;
     LIST_ENTRY(exchange) link;
 } exchange;
 
@@ -46,6 +50,7 @@ struct http_server {
     listener socket;
     struct MHD_Daemon *daemon;
     http_server_options options;
+    pool *scraper;
     budget places, bodies, replies; /* Only the daemon's thread uses them. */
     atomic_bool draining;
 
@@ -83,6 +88,8 @@ static int refusal_code(reason why) {
         return MHD_HTTP_BAD_REQUEST;
     case REASON_PERMISSION_DENIED:
         return MHD_HTTP_FORBIDDEN;
+    case REASON_UNIMPLEMENTED:
+        return MHD_HTTP_NOT_FOUND;
     case REASON_LIMIT_EXCEEDED:
         return MHD_HTTP_CONTENT_TOO_LARGE;
     default:
@@ -97,6 +104,7 @@ static bool refused(exchange *self, status why) {
     }
     arena_defer(&self->memory, free, why.message);
     answer_text(self, refusal_code(why.reason), why.message);
+    self->reply.labels.outcome = why.reason;
     if (self->reply.code == MHD_HTTP_SERVICE_UNAVAILABLE) {
         http_server_add_header(&self->request, &self->reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     }
@@ -107,7 +115,26 @@ static bool refused(exchange *self, status why) {
     return true;
 }
 
-static status check_body_size(size_t size) {
+static bool asks_for(const exchange *self, const char *path) {
+    const http_server_request *request = &self->request;
+    if (!text_starts_with(request->path, path)) {
+        return false;
+    }
+    const char *rest = request->path + strlen(path);
+    return (text_is_empty(rest) || text_equal(rest, "/")) &&
+           (text_equal(request->method, "GET") || text_equal(request->method, "HEAD"));
+}
+
+static bool asks_for_own_path(const exchange *self) {
+    return asks_for(self, "/healthz") || asks_for(self, "/readyz") || asks_for(self, "/metrics");
+}
+
+static bool has_routes(const exchange *self) {
+    return self->server->options.routes.handle != NULL;
+}
+
+static status check_body_size(const exchange *self, size_t size) {
+    REQUIRE(size == 0 || has_routes(self), LIMIT_EXCEEDED, "this port takes no request body");
     REQUIRE(size <= HTTP_SERVER_BODY_BYTES_MAX, LIMIT_EXCEEDED,
             "the request's body is larger than the limit of %zu MiB",
             HTTP_SERVER_BODY_BYTES_MAX / MIB);
@@ -116,11 +143,13 @@ static status check_body_size(size_t size) {
 
 static status check_headers(exchange *self) {
     TRY(sender_check(&self->memory, self->connection));
+    REQUIRE(has_routes(self) || asks_for_own_path(self), UNIMPLEMENTED,
+            "this port serves only GET /metrics, /healthz and /readyz");
     const char *encoding = http_server_header(&self->request, MHD_HTTP_HEADER_CONTENT_ENCODING);
     REQUIRE(encoding == NULL || text_equal_ignoring_case(encoding, "identity"), INVALID_ARGUMENT,
             "a compressed body is not accepted: send it without Content-Encoding");
     const char *length = http_server_header(&self->request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    return length == NULL ? OK : check_body_size(strtoull(length, NULL, 10));
+    return length == NULL ? OK : check_body_size(self, strtoull(length, NULL, 10));
 }
 
 static status no_room_for_body(void) {
@@ -136,7 +165,7 @@ static void evict_upload(void *argument) {
 
 static status append_body(exchange *self, slice bytes) {
     size_t size = self->body.size + bytes.size;
-    TRY(check_body_size(size));
+    TRY(check_body_size(self, size));
     if (size > SMALL_BYTES_MAX) {
         if (!budget_claim(&self->server->bodies, &self->received, size)) {
             return no_room_for_body();
@@ -150,16 +179,6 @@ static status append_body(exchange *self, slice bytes) {
 static status check_serving(const http_server *server) {
     REQUIRE(!atomic_load(&server->draining), SERVICE_UNAVAILABLE, "the server is stopping");
     return OK;
-}
-
-static bool is_probe(const exchange *self, const char *path) {
-    const http_server_request *request = &self->request;
-    if (!text_starts_with(request->path, path)) {
-        return false;
-    }
-    const char *rest = request->path + strlen(path);
-    return (text_is_empty(rest) || text_equal(rest, "/")) &&
-           (text_equal(request->method, "GET") || text_equal(request->method, "HEAD"));
 }
 
 static void answer_readiness(exchange *self) {
@@ -198,8 +217,15 @@ static void run_handler(void *argument) {
     const http_routes *routes = &self->server->options.routes;
     if (!refused(self, status_as(REASON_OVERLOADED, call_check(&self->call))) &&
         !refused(self, claim_decoding(self))) {
+        TRACE_SCOPE(sender_trace(&self->memory, self->connection));
         routes->handle(routes->context, &self->request, &self->reply);
     }
+    resume(self);
+}
+
+static void run_scrape(void *argument) {
+    exchange *self = argument;
+    answer_scrape(&self->memory, &self->reply);
     resume(self);
 }
 
@@ -217,11 +243,11 @@ static status suspend(exchange *self) {
 
 /* False if it has answered instead. */
 static bool dispatch(exchange *self) {
-    if (is_probe(self, "/healthz")) {
+    if (asks_for(self, "/healthz")) {
         answer_text(self, MHD_HTTP_OK, "ok");
         return false;
     }
-    if (is_probe(self, "/readyz")) {
+    if (asks_for(self, "/readyz")) {
         answer_readiness(self);
         return false;
     }
@@ -232,8 +258,10 @@ static bool dispatch(exchange *self) {
     connection_set_waiting(&self->server->places, self->connection, false);
     budget_set_waiting(&self->server->bodies, &self->received, false);
     self->request.body = arena_adopt(&self->memory, &self->body);
-    self->job = (pool_job){.run = run_handler, .argument = self};
-    if (refused(self, pool_submit(self->server->options.workers, &self->job))) {
+    bool is_scrape = asks_for(self, "/metrics");
+    pool *workers = is_scrape ? self->server->scraper : self->server->options.workers;
+    self->job = (pool_job){.run = is_scrape ? run_scrape : run_handler, .argument = self};
+    if (refused(self, pool_submit(workers, &self->job))) {
         resume(self);
     }
     return true;
@@ -274,6 +302,9 @@ static struct MHD_Response *response_of(const http_server_reply *reply) {
 
 static enum MHD_Result send_reply(exchange *self) {
     const http_server_reply *reply = &self->reply;
+    if (!asks_for_own_path(self)) {
+        measure_request(self->request.method, reply, self->began_us);
+    }
     await_reader(self);
     struct MHD_Response *response = response_of(reply);
     ASSERT(response != NULL);
@@ -325,6 +356,7 @@ static void *begin_exchange(void *server, const char *target, struct MHD_Connect
     self->request.memory = &self->memory;
     self->request.call = &self->call;
     self->call.deadline_ms = call_deadline_in(UPLOAD_MAX_MS);
+    self->began_us = clock_steady_us();
     self->reply.code = MHD_HTTP_OK;
     self->server = server;
     self->connection = connection;
@@ -358,6 +390,7 @@ status http_server_bind(int port, http_server **out) {
     TRY(listener_open("HTTP", port, &socket));
     *out = memory_new(sizeof **out);
     (*out)->socket = socket;
+    (*out)->scraper = pool_new(SCRAPER_LIMITS);
     budget_init(&(*out)->places, listener_connections_max());
     budget_init(&(*out)->bodies, TRANSIT_BYTES_MAX);
     budget_init(&(*out)->replies, TRANSIT_BYTES_MAX);
@@ -433,5 +466,6 @@ void http_server_stop(http_server *server, int64_t until_ms) {
     } else {
         close(server->socket.descriptor);
     }
+    pool_free(server->scraper);
     free(server);
 }

@@ -1,8 +1,9 @@
 /* An HTTP server, as the process's exposure says. The handler is a blocking function, run on a
  * worker.
  *
- * It answers /healthz and /readyz itself. So that no web page can drive it, it refuses a request
- * whose Origin is not this server or, without authentication, whose Host is not this machine. */
+ * It answers /healthz, /readyz and /metrics itself, to anyone. So that no web page can drive it, it
+ * refuses a request whose Origin is not this server or, without authentication, whose Host is not
+ * this machine. */
 #pragma once
 
 #include "lib/base/base.h"
@@ -46,6 +47,13 @@ MUST_USE status http_server_check_json(const http_server_request *request);
 MUST_USE status http_server_query_flag(const http_server_request *request, const char *name,
                                        bool *out);
 
+/* What a request is counted under. The texts are the program's own, or NULL. */
+typedef struct {
+    const char *api;
+    const char *route; /* The pattern, and never the path. */
+    reason outcome;
+} http_labels;
+
 /* Everything in it must live as long as the request's memory. The body is sent without a copy. */
 typedef struct {
     int code; /* Starts as 200. */
@@ -55,12 +63,14 @@ typedef struct {
     size_t inset_at;
     property *headers; /* Added by http_server_add_header. */
     size_t header_count;
+    http_labels labels;
 } http_server_reply;
 
 void http_server_add_header(const http_server_request *request, http_server_reply *reply,
                             const char *name, const char *value);
 
 typedef struct {
+    /* If NULL, the server takes no body and answers 404 to all but its own paths. */
     void (*handle)(void *context, const http_server_request *request, http_server_reply *reply);
     /* Gives a body to a refusal of the server's own (400, 403, 413, 503), whose code is already in
      * the reply. It must not block, and `why` is borrowed. If NULL, the body is the plain message.

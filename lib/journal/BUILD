@@ -51,6 +51,7 @@ cc_library(
     srcs = [
         "journal.c",
         "journals.c",
+        "measures.c",
         "relay.c",
         "segment_folder.c",
         "waiter.c",
@@ -59,11 +60,13 @@ cc_library(
     hdrs = [
         "journal.h",
         "journals.h",
+        "measures.h",
         "relay.h",
         "segment_folder.h",
     ],
     deps = [
         ":protocol",
+        "//lib/metrics",
         "//lib/store",
     ],
 )

@@ -6,6 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/turns.h"
+#include "lib/journal/measures.h"
 #include "lib/journal/protocol.h"
 #include "lib/journal/rebase.h"
 #include "lib/journal/segment_folder.h"
@@ -75,7 +76,9 @@ static void start_helper(helper *self);
 static void *help(void *argument) {
     helper *self = argument;
     journal *log = self->log;
+    int64_t began_us = clock_steady_us();
     SCOPED(status_release) status result = compact_unaided(self);
+    measure_compaction(self->depth, result.reason, began_us);
     SCOPED(arena_release) arena scratch = {0};
     bool needs_fold = self == &log->roller &&
                       compaction_needs_fold(journal_peek(log, &scratch), log->store_appends,
@@ -182,6 +185,16 @@ static void publish_root(journal *log) {
     log->seen = copy;
 }
 
+/* The lock is held. Consumes the result. */
+static void note_write(journal *log, write_result result) {
+    uint64_t position = protocol_root(log->replica)->contents.state.position;
+    uint64_t generation = protocol_root(log->replica)->header.generation;
+    protocol_write_done(log->replica, now(), result);
+    const root *after = protocol_root(log->replica);
+    measure_root_write(result.outcome, after->contents.state.position - position,
+                       after->header.generation != generation);
+}
+
 static void do_storage_work(journal *log, const protocol_work *work) {
     log->storage_call.deadline_ms = call_deadline_in(STORAGE_REQUEST_MS_MAX);
     store_access access = {.cloud = log->cloud, .call = &log->storage_call};
@@ -189,7 +202,7 @@ static void do_storage_work(journal *log, const protocol_work *work) {
     if (work->kind == WORK_WRITE) {
         write_result result = store_write(&access, log->url, work->write);
         pthread_mutex_lock(&log->lock);
-        protocol_write_done(log->replica, now(), result);
+        note_write(log, result);
         start_helper_if_needed(log);
     } else {
         SCOPED(arena_release) arena scratch = {0};

@@ -5,6 +5,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
+#include "lib/journal/measures.h"
 #include "lib/proto/proto.h"
 #include "lib/store/layout.h"
 #include "lib/store/probe.h"
@@ -37,6 +38,7 @@ status journals_new(cloud_client *cloud, const char *store_url, journal_options 
         log_info("commits will replace the root, as %s does not append: %s", store_url,
                  found.why_no_appends);
     }
+    measure_nothing_yet();
     store_traits traits = found.traits;
     uint64_t writer_id = 0;
     randombytes_buf(&writer_id, sizeof writer_id);
@@ -96,7 +98,7 @@ void journals_prune(journals *all, const state *registry) {
     }
 }
 
-static tree copy_catalogs(journals *all) {
+tree journals_open_catalogs(journals *all) {
     LOCK_SCOPE(&all->lock);
     return tree_copy(all->catalogs);
 }
@@ -108,7 +110,7 @@ static status change_nothing(UNUSED void *context, UNUSED const state *current,
 
 status journals_share_turns(journals *all, const call *caller) {
     SCOPED(arena_release) arena scratch = {0};
-    SCOPED(tree_release) tree open = copy_catalogs(all);
+    SCOPED(tree_release) tree open = journals_open_catalogs(all);
     const ledger *book = &journal_peek(all->registry, &scratch)->contents.ledger;
     bool is_asked = all->has_looked &&
                     ledger_rivals_after(book, all->registry_writer_id, all->registry_position) > 0;

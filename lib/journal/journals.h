@@ -20,6 +20,9 @@ journal *journals_registry(journals *all);
 /* Held by the arena. Ask only for a catalog that the registry names. */
 journal *journals_catalog(journals *all, uuid catalog, arena *memory);
 
+/* Those that have been asked for, by uuid. */
+MUST_USE tree journals_open_catalogs(journals *all);
+
 /* Lets go of the journals of catalogs that the registry no longer names. */
 void journals_prune(journals *all, const state *registry);
 

@@ -5,6 +5,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/ticker.h"
+#include "lib/metrics/metrics.h"
 
 enum {
     PROBE_PAUSE_MS = 500,
@@ -202,6 +203,15 @@ static bool is_peers_trouble(reason outcome) {
 
 typedef enum { NO_PEER, NOT_APPLIED, ANSWERED, IN_DOUBT } sending;
 
+static void count_sending(sending result) {
+    static const metric sent = {"growler_forwarded_commits_total",
+                                "Tries at passing a commit to another replica, by outcome.",
+                                METRIC_COUNTER, .labels = {"outcome"}};
+    static const char *const names[] = {
+        [NOT_APPLIED] = "not_applied", [ANSWERED] = "answered", [IN_DOUBT] = "unknown"};
+    metric_add(&sent, LABELS(names[result]), 1);
+}
+
 static sending try_peer(relay *self, const call *caller, relay_order *order, status *doubt) {
     /* With a key, half of the time is kept for writing it here. Without one, to give up could only
      * turn a late answer into none. */
@@ -233,6 +243,7 @@ static sending try_peer(relay *self, const call *caller, relay_order *order, sta
         result = IN_DOUBT;
         *doubt = FAIL(COMMIT_STATE_UNKNOWN, "%s does not know either", peer->link->address);
     }
+    count_sending(result);
     journal_hear_of(order->log, reply.latest);
     /* A caller's impatience says nothing of the peer, and the probes find one that is silent. */
     bool was_redirected = reply.is_declined && reply.latest.position > label.latest.position;

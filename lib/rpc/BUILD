@@ -12,6 +12,7 @@ cc_library(
         "exchange.c",
         "health.c",
         "inflate.c",
+        "measures.c",
         "reflection.c",
         "server.c",
         "server_private.h",
@@ -26,6 +27,7 @@ cc_library(
     linkopts = ["-lz"],
     deps = [
         ":standard_descriptors",
+        "//lib/metrics",
         "//lib/proto",
         "//lib/service:serving",
         "//protos/google/rpc:error_details",

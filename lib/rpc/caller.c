@@ -43,6 +43,15 @@ peer caller_describe(arena *memory, grpc_call *handle, const grpc_metadata_array
                      core_find_metadata(metadata, "x-request-id"));
 }
 
+const trace *caller_trace(arena *memory, const grpc_metadata_array *metadata) {
+    trace_headers seen = {0};
+    for (size_t i = 0; i < metadata->count; i++) {
+        const grpc_metadata *header = &metadata->metadata[i];
+        trace_note_header(memory, &seen, core_view(&header->key), core_view(&header->value));
+    }
+    return trace_parse(memory, seen);
+}
+
 bool caller_is_service(peer from, const grpc_metadata_array *metadata, const char *service_token) {
     slice shown = core_find_metadata(metadata, TOKEN_KEY);
     return exposure_is_service(from.workload) ||

@@ -4,6 +4,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/sync.h"
+#include "lib/base/trace.h"
 #include "lib/rpc/core.h"
 
 enum {
@@ -40,6 +41,8 @@ typedef struct {
     const call *caller;
     grpc_completion_queue *queue;
     grpc_call *handle;
+    grpc_metadata sent[3]; /* The token, and the trace's two. */
+    size_t sent_count;
     grpc_byte_buffer *request;
     grpc_byte_buffer *reply;
     grpc_metadata_array headers;
@@ -155,6 +158,25 @@ static void hasten_reconnect(outgoing *self) {
     }
 }
 
+static void add_header(outgoing *self, const char *key, const char *value) {
+    if (value != NULL) {
+        self->sent[self->sent_count++] = (grpc_metadata){.key = grpc_slice_from_static_string(key),
+                                                         .value = core_slice(slice_of_text(value))};
+    }
+}
+
+static void add_headers(outgoing *self) {
+    if (self->channel->token_count > 0) {
+        self->sent[self->sent_count++] = (grpc_metadata){
+            .key = self->channel->token.key, .value = grpc_slice_ref(self->channel->token.value)};
+    }
+    const trace *traced = trace_current();
+    if (traced != NULL) {
+        add_header(self, TRACE_PARENT_HEADER, traced->parent);
+        add_header(self, TRACE_STATE_HEADER, traced->state);
+    }
+}
+
 static status outgoing_open(outgoing *self, const char *path, slice request) {
     TRY(call_check(self->caller));
     REQUIRE(self->channel->token_count == 0 ||
@@ -168,6 +190,7 @@ static status outgoing_open(outgoing *self, const char *path, slice request) {
         self->connection->handle, NULL, GRPC_PROPAGATE_DEFAULTS, self->queue, method, NULL,
         time_in(self->caller->deadline_ms - clock_steady_ms()), NULL);
     grpc_slice_unref(method);
+    add_headers(self);
     self->request = core_message(request);
     return OK;
 }
@@ -175,6 +198,9 @@ static status outgoing_open(outgoing *self, const char *path, slice request) {
 static void outgoing_release_at(outgoing *self) {
     if (self->handle == NULL) {
         return;
+    }
+    for (size_t i = 0; i < self->sent_count; i++) {
+        grpc_slice_unref(self->sent[i].value);
     }
     grpc_byte_buffer_destroy(self->request);
     grpc_byte_buffer_destroy(self->reply);
@@ -193,8 +219,7 @@ enum { STEP_RECEIVE = 4, STEP_STATUS = 5, STEP_COUNT = 6 };
 static void run_steps(outgoing *self, size_t first, size_t end) {
     const grpc_op steps[STEP_COUNT] = {
         {GRPC_OP_SEND_INITIAL_METADATA,
-         .data.send_initial_metadata = {.count = self->channel->token_count,
-                                        .metadata = (grpc_metadata *)&self->channel->token}},
+         .data.send_initial_metadata = {.count = self->sent_count, .metadata = self->sent}},
         {GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = self->request},
         {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
         {GRPC_OP_RECV_INITIAL_METADATA,

@@ -1,4 +1,5 @@
-/* Blocking gRPC calls that deal in bytes. typed.h adds protobuf-c messages. Thread-safe. */
+/* Blocking gRPC calls that deal in bytes. typed.h adds protobuf-c messages. Thread-safe.
+ * Each carries its thread's trace (trace.h). */
 #pragma once
 
 #include "lib/base/base.h"

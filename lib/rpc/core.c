@@ -5,15 +5,34 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "lib/base/log.h"
+
+/* Releases that have this header log through Abseil, or are about to, which C cannot redirect. */
+#if __has_include(<grpc/credentials.h>)
+static void redirect_log(void) {}
+#else
+#include <grpc/support/log.h>
+
+static void write_log_line(gpr_log_func_args *line) {
+    (line->severity == GPR_LOG_SEVERITY_ERROR ? log_error : log_info)("gRPC: %s:%d: %s", line->file,
+                                                                      line->line, line->message);
+}
+
+static void redirect_log(void) {
+    gpr_set_log_function(write_log_line);
+}
+#endif
+
 /* The variable is the one control of gRPC's log that all its releases share. A user's value wins.
  */
-static void silence_log(void) {
+static void tame_log(void) {
     setenv("GRPC_VERBOSITY", "NONE", 0);
+    redirect_log();
 }
 
 void core_acquire(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, silence_log);
+    pthread_once(&once, tame_log);
     grpc_init();
 }
 

@@ -22,6 +22,8 @@ typedef struct exchange {
     arena memory;
     rpc_server *server;
     const route *route;
+    const trace *traced;
+    int64_t began_us;
     pool_job job;
     share decoded, unsent;
     _Atomic int64_t transfer_deadline_ms; /* 0 unless a message is on its way. */
@@ -127,6 +129,7 @@ static size_t sending_operations(exchange *self, grpc_byte_buffer *message, grpc
 /* Sends the reply, if there is one, with the status. Consumes the status and the caller's
  * reference. */
 static void finish(exchange *self, status result) {
+    measure_call(self->route, result.reason, self->began_us);
     grpc_op operations[3];
     size_t count = sending_operations(self, self->reply, operations);
     operations[count++] = status_operation(self, result);
@@ -273,6 +276,7 @@ static void run_handler(void *argument) {
         result = take_request(self, &self->memory, &self->request.bytes);
     }
     if (!failed(result)) {
+        TRACE_SCOPE(self->traced);
         result = self->route->method.unary != NULL ? run_unary(self) : run_stream(self);
     }
     if (result.reason == REASON_CANCELLED && atomic_load(&self->server->draining)) {
@@ -323,7 +327,9 @@ static status admit(exchange *self) {
     self->request.from = caller_describe(&self->memory, self->handle, &self->metadata);
     self->request.from_service =
         caller_is_service(self->request.from, &self->metadata, self->server->options.service_token);
+    self->traced = caller_trace(&self->memory, &self->metadata);
     if (!self->request.from_service && (method->flags & RPC_INTERNAL)) {
+        TRACE_SCOPE(self->traced);
         return caller_refuse_internal(self->request.from, method->path);
     }
     self->call.deadline_ms = deadline_of(self);
@@ -342,6 +348,7 @@ static void note_accepted(void *argument, bool succeeded) {
         release(self);
         return;
     }
+    self->began_us = clock_steady_us();
     exchange_accept(self->server);
     grpc_op closing = {GRPC_OP_RECV_CLOSE_ON_SERVER,
                        .data.recv_close_on_server.cancelled = &self->was_cancelled};

@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include "lib/base/ticker.h"
+#include "lib/base/trace.h"
 #include "lib/rpc/core.h"
 #include "lib/rpc/server.h"
 #include "lib/rpc/sockets.h"
@@ -79,10 +80,14 @@ MUST_USE status inflate_request(arena *memory, slice compressed, size_t limit, s
 /* A packed google.rpc.Status. */
 slice status_details(arena *memory, status failure);
 
+/* `taken` is NULL for an unknown method. `began_us` is from clock_steady_us(). */
+void measure_call(const route *taken, reason outcome, int64_t began_us);
+
 void health_add(rpc_server *server);
 void reflection_add(rpc_server *server);
 
 /* caller.c */
 peer caller_describe(arena *memory, grpc_call *handle, const grpc_metadata_array *metadata);
+const trace *caller_trace(arena *memory, const grpc_metadata_array *metadata);
 bool caller_is_service(peer from, const grpc_metadata_array *metadata, const char *service_token);
 MUST_USE status caller_refuse_internal(peer from, const char *path);

@@ -24,6 +24,7 @@ cc_library(
         "budget.c",
         "exposure.c",
         "listener.c",
+        "overload.c",
         "pool.c",
         "tls.c",
     ],
@@ -31,6 +32,7 @@ cc_library(
         "budget.h",
         "exposure.h",
         "listener.h",
+        "overload.h",
         "pool.h",
         "readiness.h",
         "tls.h",
@@ -39,6 +41,7 @@ cc_library(
     deps = [
         ":flags",
         "//lib/base",
+        "//lib/metrics",
     ],
 )
 

@@ -13,6 +13,9 @@
 #include <unistd.h>
 
 #include "lib/base/log.h"
+#include "lib/metrics/process.h"
+#include "lib/service/overload.h"
+#include "lib/service/version.h"
 
 enum { STOP_GRACE_MS = 3000, MALLOC_ARENAS_MAX = 2 };
 enum { FUTEX_HASH_OPTION = 78, FUTEX_HASH_SET_SLOTS = 1, FUTEX_SLOTS = 2048 };
@@ -127,7 +130,9 @@ static status start(process *running, const service_definition *definition) {
     service *self = &running->self;
     TRY(await_start(running->start_descriptor));
     TRY(prepare(running));
-    if (definition->http_port != NULL) {
+    process_metrics_start(definition->name, GROWLER_VERSION);
+    overload_note(REASON_NONE);
+    if (*definition->http_port != NO_PORT) {
         TRY(http_server_bind(*definition->http_port, &running->http));
         self->http_port = http_server_port(running->http);
     }
@@ -156,7 +161,12 @@ static void stop(process *running) {
     pool_free(running->workers);
 }
 
+/* To a person at a terminal it is an answer, and to anything else a line of the log. */
 static void print_failure(const char *program, status result) {
+    if (!isatty(STDERR_FILENO)) {
+        log_error("%s", result.message);
+        return;
+    }
     for (char *at = result.message; (at = strpbrk(at, "\r\n")) != NULL;) {
         *at = ' ';
     }

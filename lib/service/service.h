@@ -11,7 +11,7 @@
  *
  *     int main(int argc, char **argv) {
  *         return service_main(&(service_definition){"vendor", "Vends credentials.",
- *                                                   FLAG_LIST(flags), &port, .start = start},
+ *                                                   FLAG_LIST(flags), &grpc_port, &port, start},
  *                             argc, argv);
  *     }
  *
@@ -32,7 +32,7 @@ typedef struct {
     rpc_server *grpc;  /* Bound, and not yet serving. Health and reflection are built in. */
     int http_port;     /* As bound; 0 if there is none. */
     /* For `start` to fill. */
-    http_routes http;
+    http_routes http; /* Without them, the port has only the probes and the metrics. */
     readiness ready;
 } service;
 
@@ -41,13 +41,21 @@ typedef struct {
     ((void)sizeof((release(value), 0)),     \
      arena_defer((self)->memory, (void (*)(void *))(release), value))
 
+enum { NO_PORT = -1 };
+/* For a service that has no HTTP routes of its own. The variable starts as NO_PORT. */
+#define MONITORING_PORT_FLAG(variable)                                                    \
+    {                                                                                     \
+        "port", "PORT", "Where to serve /metrics and the health probes. Off by default.", \
+            .port = (variable)                                                            \
+    }
+
 typedef struct {
     const char *name; /* "catalog", for the program growler-catalog. */
     const char *summary;
     flag_list flags;
     /* Read once the flags are parsed. Port 0 picks a free one. */
     const int *grpc_port;
-    const int *http_port; /* NULL for a service without HTTP. */
+    const int *http_port; /* It may be NO_PORT. */
     /* Called once the ports are bound. A failure is printed, and the process exits with 1. */
     status (*start)(service *self);
 } service_definition;

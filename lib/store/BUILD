@@ -52,6 +52,7 @@ cc_library(
         "//lib/base",
         "//lib/http:uri",
         "//lib/json",
+        "//lib/metrics",
         "//lib/vending",
     ],
 )

@@ -1,12 +1,49 @@
 #include "lib/store/store.h"
 
 #include "lib/base/clock.h"
+#include "lib/metrics/metrics.h"
 #include "lib/store/backend.h"
 
 static const store_backend *const backends[] = {&folder_backend, &s3_backend,  &azure_backend,
                                                 &oss_backend,    &gcs_backend, &hdfs_backend};
 
 enum { FILE_ATTEMPTS_MAX = 4, FILE_RETRY_FIRST_MS = 50 };
+
+static const metric requests = {"growler_store_requests_total",
+                                "Operations on storage, by outcome.", METRIC_COUNTER,
+                                .labels = {"scheme", "operation", "outcome"}};
+static const metric durations = {"growler_store_request_duration_seconds",
+                                 "How long they took, any call to the vendor included.",
+                                 METRIC_OF_DURATIONS, .labels = {"scheme", "operation"}};
+
+typedef struct {
+    const store_backend *backend;
+    const char *operation;
+    int64_t began_us;
+} attempt_timer;
+
+static attempt_timer start_timer(const store_backend *backend, const char *operation) {
+    return (attempt_timer){backend, operation, clock_steady_us()};
+}
+
+static void measure(attempt_timer timer, const char *outcome) {
+    metric_add(&requests, LABELS(timer.backend->scheme, timer.operation, outcome), 1);
+    metric_observe_since(&durations, LABELS(timer.backend->scheme, timer.operation),
+                         timer.began_us);
+}
+
+static const char *outcome_of(status result, const char *success) {
+    switch (result.reason) {
+    case REASON_NONE:
+        return success;
+    case REASON_STORAGE_THROTTLED:
+        return "throttled";
+    case REASON_CANCELLED:
+        return "cancelled";
+    default:
+        return "failed";
+    }
+}
 
 status store_find_backend(arena *memory, const char *url, location *place,
                           const store_backend **out) {
@@ -38,7 +75,12 @@ status store_read(const store_access *access, const char *url, read_request requ
     const store_backend *backend = NULL;
     TRY(store_find_backend(memory, url, &place, &backend));
     *out = (read_result){0};
-    return status_wrap(backend->read(access, place, request, memory, out), "cannot read %s", url);
+    static const char *const outcomes[] = {
+        [READ_FOUND] = "ok", [READ_UNCHANGED] = "unchanged", [READ_MISSING] = "missing"};
+    attempt_timer timer = start_timer(backend, "read");
+    status result = backend->read(access, place, request, memory, out);
+    measure(timer, outcome_of(result, outcomes[out->outcome]));
+    return status_wrap(result, "cannot read %s", url);
 }
 
 write_result store_write(const store_access *access, const char *url, write_request request) {
@@ -51,7 +93,13 @@ write_result store_write(const store_access *access, const char *url, write_requ
     }
     ASSERT(request.kind != WRITE_APPEND || backend->traits.appends ||
            (backend->may_append != NULL && backend->may_append(place)));
+    static const char *const kinds[] = {
+        [WRITE_CREATE] = "create", [WRITE_REPLACE] = "replace", [WRITE_APPEND] = "append"};
+    attempt_timer timer = start_timer(backend, kinds[request.kind]);
     write_result result = backend->write(access, place, request);
+    measure(timer, result.outcome == WRITE_UNKNOWN   ? "unknown"
+                   : result.outcome == WRITE_REFUSED ? "condition_failed"
+                                                     : outcome_of(result.cause, "ok"));
     result.cause = status_wrap(result.cause, "cannot write %s", url);
     return result;
 }
@@ -61,7 +109,10 @@ status store_delete(const store_access *access, const char *url) {
     location place;
     const store_backend *backend = NULL;
     TRY(store_find_backend(&scratch, url, &place, &backend));
-    return status_wrap(backend->remove(access, place), "cannot delete %s", url);
+    attempt_timer timer = start_timer(backend, "delete");
+    status result = backend->remove(access, place);
+    measure(timer, outcome_of(result, "ok"));
+    return status_wrap(result, "cannot delete %s", url);
 }
 
 status store_list(const store_access *access, const char *folder_url, size_t count_max,
@@ -70,8 +121,10 @@ status store_list(const store_access *access, const char *folder_url, size_t cou
     const store_backend *backend = NULL;
     TRY(store_find_backend(memory, folder_url, &folder, &backend));
     *out = (text_list){0};
-    return status_wrap(backend->list(access, folder, count_max, memory, out), "cannot list %s",
-                       folder_url);
+    attempt_timer timer = start_timer(backend, "list");
+    status result = backend->list(access, folder, count_max, memory, out);
+    measure(timer, outcome_of(result, "ok"));
+    return status_wrap(result, "cannot list %s", folder_url);
 }
 
 status store_list_staging(const char *folder_url, arena *memory, text_list *out) {

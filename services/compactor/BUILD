@@ -35,6 +35,7 @@ cc_library(
         ":debris",
         "//lib/forwarding",
         "//lib/journal",
+        "//lib/metrics",
         "//lib/rpc:typed",
         "//lib/service",
         "//protos/growler/v1:compactor",

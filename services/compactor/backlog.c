@@ -186,3 +186,8 @@ status backlog_finish(backlog *self, const char *catalog_uuid, const state *curr
         left_before = left;
     }
 }
+
+size_t backlog_size(const backlog *self, const char *catalog_uuid) {
+    const visit *last = tree_get(self->visits, slice_of_text(catalog_uuid));
+    return last == NULL ? 0 : last->unfinished.count;
+}

@@ -17,3 +17,6 @@ MUST_USE status backlog_drain(backlog *self, const char *catalog_uuid, const sta
 /* The same, for tables that take no more commits: goes on until all are done or none gains. */
 MUST_USE status backlog_finish(backlog *self, const char *catalog_uuid, const state *current,
                                const segment_store *segments, const call *caller);
+
+/* How many tables of the catalog the last call left unfinished. */
+size_t backlog_size(const backlog *self, const char *catalog_uuid);

@@ -5,9 +5,11 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/ticker.h"
+#include "lib/base/trace.h"
 #include "lib/forwarding/forwarding.h"
 #include "lib/journal/collection.h"
-#include "lib/journal/journals.h"
+#include "lib/journal/measures.h"
+#include "lib/metrics/metrics.h"
 #include "lib/rpc/typed.h"
 #include "protos/growler/v1/maintenance.pb-c.h"
 #include "services/compactor/backlog.h"
@@ -44,6 +46,13 @@ typedef struct {
     int64_t pause_ms;
     int64_t until_ms;
 } setback;
+
+static const metric unwritten = {"growler_derived_backlog_tables",
+                                 "Tables whose derived files the compactor has yet to write.",
+                                 .kind = METRIC_GAUGE};
+static const metric faults = {"growler_compactor_faults_total",
+                              "Failures of the compactor's background work. Few are logged.",
+                              .kind = METRIC_COUNTER};
 
 struct compactor {
     rpc_channel *catalog;
@@ -108,7 +117,9 @@ static status prepare_and_offer(compactor *self, due_root due, const call *calle
 
 /* A checkpoint that has gone stale is no failure: someone else has compacted. */
 static status compact(compactor *self, due_root due, const call *caller) {
+    int64_t began_us = clock_steady_us();
     SCOPED(status_release) status result = prepare_and_offer(self, due, caller);
+    measure_compaction(due.depth, result.reason, began_us);
     return result.reason == REASON_STALE_CHECKPOINT ? OK : TAKE(result);
 }
 
@@ -187,8 +198,9 @@ static status tend(compactor *self, followed target, const call *caller) {
 
 /* A fault is usually met again in every round, so warnings are spaced out. */
 static void warn(compactor *self, const char *name, status result) {
-    if (failed(result) && result.reason != REASON_CANCELLED &&
-        clock_steady_ms() >= self->quiet_until_ms) {
+    bool is_fault = failed(result) && result.reason != REASON_CANCELLED;
+    metric_add(&faults, NO_LABELS, is_fault);
+    if (is_fault && clock_steady_ms() >= self->quiet_until_ms) {
         log_warning("%s: %s", text_is_empty(name) ? "the registry" : name, result.message);
         self->quiet_until_ms = clock_steady_ms() + REPEAT_WARNING_MS;
     }
@@ -199,6 +211,7 @@ static void warn(compactor *self, const char *name, status result) {
 static void fold_due_roots(compactor *self, const call *caller) {
     for (size_t i = 0; i < self->due_count; i++) {
         due_root due = self->due[i];
+        TRACE_SCOPE(trace_start(&self->round_memory));
         status result = compact_unless_overtaken(self, due, caller);
         if (failed(result)) {
             note_setback(setbacks_at(self, due.depth), due);
@@ -216,7 +229,9 @@ static void run_round(void *context, const call *caller) {
     compactor *self = context;
     fold_due_roots(self, caller);
     SCOPED(arena_release) arena scratch = {0};
-    warn(self, "", tend(self, follow_registry(self), caller));
+    status read = tend(self, follow_registry(self), caller);
+    bool is_registry_fresh = !failed(read);
+    warn(self, "", read);
     const root *seen = journal_peek(journals_registry(self->journals), &scratch);
     if (seen == NULL) {
         return;
@@ -228,6 +243,9 @@ static void run_round(void *context, const call *caller) {
          registry_next_catalog(registry, &at, &each);) {
         followed target = follow_catalog(self, &each, &self->round_memory);
         warn(self, target.name, tend(self, target, caller));
+    }
+    if (is_registry_fresh) {
+        measure_roots(self->journals);
     }
 }
 
@@ -248,6 +266,7 @@ static void run_drain(void *context, const call *caller) {
         return;
     }
     const state *registry = &seen->contents.state;
+    size_t waiting = 0;
     registered_catalog each;
     for (tree_cursor at = tree_start(registry->entries.by_id);
          registry_next_catalog(registry, &at, &each);) {
@@ -261,7 +280,9 @@ static void run_drain(void *context, const call *caller) {
                  backlog_drain(self->files, target.uuid, &latest->contents.state,
                                journal_segments(target.log, caller, &scratch), caller));
         }
+        waiting += backlog_size(self->files, id.text);
     }
+    metric_set(&unwritten, NO_LABELS, (int64_t)waiting);
 }
 
 static void run_sweep(void *context, const call *caller) {
@@ -285,6 +306,7 @@ static void run_sweep(void *context, const call *caller) {
     for (tree_cursor at = tree_seek(registry->entries.by_id, TREE_KEY(self->next_catalog_id));
          !call_is_over(caller) && registry_next_catalog(registry, &at, &each);) {
         followed target = follow_catalog(self, &each, &scratch);
+        TRACE_SCOPE(trace_start(&scratch));
         self->next_entry_id = each.entry->id == self->next_catalog_id ? self->next_entry_id : 0;
         self->next_catalog_id = each.entry->id;
         warn(self, target.name, sweep(self, registry, target, caller, &self->next_entry_id));

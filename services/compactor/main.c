@@ -10,11 +10,13 @@
 static const char *store;
 static const char *catalog = "127.0.0.1:8091";
 static const char *vendor;
+static int http_port = NO_PORT;
 static int grpc_port = 8093;
 static int64_t drain_ms;
 
 static const flag flags[] = {
     {"store", "DIR|URL", "Where the catalogs are kept.", .text = &store, .required = true},
+    MONITORING_PORT_FLAG(&http_port),
     {"grpc-port", "PORT", "Where to serve gRPC.", .port = &grpc_port},
     {"catalog", "HOST:PORT", "A catalog process, which installs checkpoints.", .text = &catalog},
     {"vendor", "HOST:PORT", "The vendor, which is needed to reach any cloud.", .text = &vendor},
@@ -60,11 +62,8 @@ int main(int argc, char **argv) {
     enum { NICENESS = 10 };
     (void)setpriority(PRIO_PROCESS, 0, MAX(NICENESS, getpriority(PRIO_PROCESS, 0)));
     service_definition definition = {
-        "compactor",
-        "Folds the logs of Growler's catalogs, and writes their derived files.",
-        FLAG_LIST(flags),
-        &grpc_port,
-        NULL,
-        start};
+        "compactor",      "Folds the logs of Growler's catalogs, and writes their derived files.",
+        FLAG_LIST(flags), &grpc_port,
+        &http_port,       start};
     return service_main(&definition, argc, argv);
 }

@@ -179,12 +179,16 @@ def test_only_the_vendor_is_given_cloud_variables(start_growler, installed, tmp_
 def test_every_flag_of_the_vendor_is_passed_on(start_growler, installed):
     usage = subprocess.check_output([program_of("vendor"), "--help"], text=True)
     names = set(re.findall(r"^ +(--[a-z-]+) [A-Z]", usage, re.MULTILINE))
-    flags = [
-        f"{name}=a value"
-        for name in sorted(
-            names - {"--store", "--grpc-port", "--catalog", "--config", "--ready-fd", "--start-fd"}
-        )
-    ]
+    names -= {
+        "--store",
+        "--port",
+        "--grpc-port",
+        "--catalog",
+        "--config",
+        "--ready-fd",
+        "--start-fd",
+    }
+    flags = [f"{name}=a value" for name in sorted(names)]
     assert "--store-role=a value" in flags
     replace_service(installed, "vendor", 'printf "%s\\n" "$@" >&2')
     with pytest.raises(StartFailed) as failure:

@@ -26,6 +26,7 @@ cc_library(
         "//lib/iceberg:manifest_list",
         "//lib/iceberg:view",
         "//lib/journal",
+        "//lib/metrics",
         "//lib/naming",
         "//lib/rpc:typed",
         "//lib/service:serving",

@@ -1,7 +1,37 @@
-/* A request's lines are written when it ends, and so have its outcome. */
+/* A request's lines are written and its commit is counted when it ends, and so have its outcome. */
 #include "lib/base/uuid.h"
 #include "lib/json/json.h"
+#include "lib/metrics/metrics.h"
 #include "services/catalog/core/requester.h"
+
+static const metric commits = {"growler_commits_total",
+                               "Requests to change something that ran here, by outcome.",
+                               METRIC_COUNTER, .labels = {"outcome"}};
+
+static const char *commit_outcome(reason why) {
+    switch (reason_code(why)) {
+    case CODE_OK:
+        return "applied";
+    case CODE_ABORTED:
+        return "conflict";
+    case CODE_UNKNOWN:
+        return "unknown";
+    case CODE_CANCELLED:
+    case CODE_DEADLINE_EXCEEDED:
+    case CODE_UNAVAILABLE:
+    case CODE_DATA_LOSS:
+    case CODE_INTERNAL:
+        return "failed";
+    default:
+        return why == REASON_STORAGE_REFUSED ? "failed" : "refused";
+    }
+}
+
+void measure_no_commits_yet(void) {
+    for (reason why = REASON_NONE; why <= REASON_INTERNAL; why++) {
+        metric_add(&commits, LABELS(commit_outcome(why)), 0);
+    }
+}
 
 static void note(arena *memory, json_t **list, json_t *line) {
     *list = *list == NULL ? json_hold(memory, json_array()) : *list;
@@ -35,6 +65,9 @@ static void write_line(const requester *who, const char *event, json_t *details,
 status core_finish(core_request request, status outcome) {
     requester *who = request.who;
     note_forwarded_outcome(request, outcome);
+    if (TAKE(who->tries_change)) {
+        metric_add(&commits, LABELS(commit_outcome(outcome.reason)), 1);
+    }
     if (!log_audits()) {
         return outcome;
     }

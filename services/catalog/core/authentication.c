@@ -110,6 +110,9 @@ status core_exchange_key(core_request request, const char *principal, const char
     int64_t life_ms = key->expire_time_ms == 0 ? INT64_MAX : key->expire_time_ms - now_ms;
     out->life_seconds = MIN(TOKEN_LIFE_SECONDS, life_ms / 1000);
     out->text = api_key_issue_token(request.memory, secret, now_ms + out->life_seconds * 1000);
-    AUDIT_CHANGE(request, "issue_token", json_pack("{ss}", "api_key", claim.id));
+    /* Audited as a change, though nothing is committed. */
+    if (log_audits()) {
+        audit_change(request, "issue_token", json_pack("{ss}", "api_key", claim.id));
+    }
     return OK;
 }

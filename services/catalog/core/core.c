@@ -5,6 +5,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
+#include "lib/journal/measures.h"
 #include "services/catalog/core/entries.h"
 
 enum {
@@ -50,6 +51,7 @@ static void refresh_registry(void *context, const call *caller) {
         core_read_registry(core_own_request(self, caller, &scratch, ANONYMOUS), &registry);
     if (!failed(result)) {
         journals_prune(self->journals, registry);
+        measure_roots(self->journals);
     }
     note_registry_read(self, began_ms, result);
     if (registry != NULL) {
@@ -118,6 +120,8 @@ status core_new(cloud_client *cloud, const char *store_url, core_settings settin
     TRY(check_authenticates(request));
     TRY(open_lone_catalog(request));
     self->registry_read_ms = clock_steady_ms();
+    measure_roots(self->journals);
+    measure_no_commits_yet();
     self->registry_refresher = ticker_new("registry", REGISTRY_REFRESH_MS,
                                           REGISTRY_STALENESS_MS_MAX, refresh_registry, self);
     *out = TAKE(self);

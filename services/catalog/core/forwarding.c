@@ -85,7 +85,8 @@ status commit_anywhere(core_request request, relay_order *order) {
         return result;
     }
     who->peer_answer = order->ending == RELAY_RAN_AT_PEER ? self.reply : NULL;
-    who->changes = NULL; /* Whoever runs it audits it. */
+    who->changes = NULL; /* Whoever runs it audits it, and counts it. */
+    who->tries_change = false;
     return FAIL(CONTENDED, "the commit is another replica's to answer");
 }
 

@@ -17,7 +17,8 @@ struct requester {
 
     json_t *changes; /* Both are arrays, or NULL. */
     json_t *credentials;
-    bool met_hidden; /* A NOT_FOUND may be a denial. */
+    bool met_hidden;   /* A NOT_FOUND may be a denial. */
+    bool tries_change; /* So it is counted as a commit, with or without an audit log. */
 
     ApiForwardRequest *original; /* NULL unless its commit may be forwarded. */
     const ApiForwardResponse *peer_answer;
@@ -25,6 +26,9 @@ struct requester {
 
 /* Tells the replica that forwarded the request, if one did. */
 void note_forwarded_outcome(core_request request, status outcome);
+
+/* Shows each outcome's counter, at 0. */
+void measure_no_commits_yet(void);
 
 /* For Growler's own work, under that name. */
 core_request core_own_request(core *self, const call *caller, arena *memory, const char *name);
@@ -37,7 +41,8 @@ static inline const char *author_of(core_request request) {
 /* Notes a change that is about to be tried. Takes over `details`, an object, which is evaluated
  * only if there is an audit log. */
 #define AUDIT_CHANGE(request, action, details) \
-    (log_audits() ? audit_change(request, action, details) : (void)0)
+    ((request).who->tries_change = true,       \
+     log_audits() ? audit_change(request, action, details) : (void)0)
 void audit_change(core_request request, const char *action, json_t *details);
 void audit_credential(core_request request, const vending_scope *scope,
                       const vended_credential *credential);

@@ -340,6 +340,7 @@ static void delete_outlived_files(const transaction *self, const store_access *a
 
 static status begin(core_request request, const char *catalog, ApiChange *const *changes,
                     size_t count, transaction *self) {
+    request.who->tries_change = true;
     REQUIRE(count > 0, INVALID_ARGUMENT, "a transaction needs at least one change");
     REQUIRE(count <= CHANGES_MAX, LIMIT_EXCEEDED,
             "a transaction has more than the limit of %d changes", CHANGES_MAX);

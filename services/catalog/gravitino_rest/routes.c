@@ -200,6 +200,7 @@ static void handle(void *context, const http_server_request *request, http_serve
                       .name = PROTO_NEW(memory, ApiIdentifier),
                       .reply = json_hold(memory, json_pack("{si}", "code", 0))};
     SCOPED(status_release) status result = core_finish(self.core, dispatch(&self, reply));
+    reply->labels = (http_labels){"gravitino", self.route, result.reason};
     if (!failed(result)) {
         reply->content_type = "application/json";
         reply->body = slice_of_text(json_text_of(memory, self.reply));

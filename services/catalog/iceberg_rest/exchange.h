@@ -15,6 +15,8 @@ typedef struct {
     const http_server_request *request;
     http_server_reply *reply;
 
+    const char *route; /* Its pattern, once that is known. */
+
     /* From the path, as far as the route has them. */
     const char *catalog;
     ApiIdentifier *name;

@@ -31,7 +31,8 @@ bool exchange_show_peer_answer(const exchange *self) {
     *self->reply = (http_server_reply){
         .code = answer->http_code,
         .content_type = text_is_empty(answer->content_type) ? NULL : answer->content_type,
-        .body = slice_of_proto(answer->body)};
+        .body = slice_of_proto(answer->body),
+        .labels = {self->reply->labels.api, self->route, reason_from_name(answer->reason)}};
     for (size_t i = 0; i < answer->n_headers; i++) {
         http_server_add_header(self->request, self->reply, answer->headers[i]->key,
                                answer->headers[i]->value);

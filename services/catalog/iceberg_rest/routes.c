@@ -121,6 +121,7 @@ static status refuse_if_forwarded(const exchange *self) {
 }
 
 static status follow(exchange *self, const route *found, text_list segments) {
+    self->route = found->path;
     if (found->commits) {
         exchange_allow_forwarding(self);
     } else {
@@ -147,6 +148,7 @@ static status dispatch(exchange *self) {
     for (size_t i = 0; i < COUNT_OF(server_routes); i++) {
         if (route_matches(server_routes[i].path, segments) &&
             text_equal(server_routes[i].method, method)) {
+            self->route = server_routes[i].path;
             TRY(refuse_if_forwarded(self));
             TRY(server_routes[i].needs_identity ? core_authenticate(self->core) : OK);
             return server_routes[i].handle(self);
@@ -182,6 +184,7 @@ static void handle(void *context, const http_server_request *request, http_serve
                      .reply = reply};
     SCOPED(status_release) status result = core_finish(self.core, dispatch(&self));
     slice json = arena_adopt(request->memory, &self.json);
+    reply->labels = (http_labels){"iceberg", self.route, result.reason};
     if (exchange_show_peer_answer(&self)) {
         return;
     }

@@ -11,6 +11,7 @@ import pytest
 from tests.support.client import Client, reason_of
 from tests.support.mocks.gcs import Gcs
 from tests.support.mocks.google_tokens import GoogleTokens
+from tests.support.monitoring import Scrape
 from tests.support.pressure import MIB, check_peak
 from tests.support.roots import locked, root_path
 from tests.support.system import TIMEOUT_S, wait_for, waits_for_lock
@@ -47,6 +48,7 @@ def test_a_full_queue_refuses_at_once_and_applies_all_that_it_took(growler, clie
         reply = growler.http("POST", "/iceberg/v1/main/namespaces", json={"namespace": ["rest"]})
         assert (reply.status_code, reply.headers["Retry-After"]) == (503, "1")
         assert growler.http("GET", "/healthz").ok
+        assert Scrape(growler.http_port).total("growler_overload_refusals_total") > len(turned_away)
     applied = {name for name, call in calls.items() if call.code() == grpc.StatusCode.OK}
     assert all(reason_of(calls[name]) == "OVERLOADED" for name in set(calls) - applied)
     assert len(applied) > QUEUED_MAX and stored(growler) == applied

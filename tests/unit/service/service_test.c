@@ -1,6 +1,7 @@
 /* Each test runs service_main in a child process. */
 #include "lib/service/service.h"
 
+#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,15 +53,29 @@ static child launch(arena *memory, const char *arguments) {
     return (child){id, fdopen(ends[0], "r")};
 }
 
-static void check_ends(child running, int code, const char *output) {
-    char text[KIB] = "";
-    text[fread(text, 1, sizeof text - 1, running.output)] = '\0';
+static const char *await_output(arena *memory, child running, int code) {
+    char *text = ARENA_ARRAY(memory, char, KIB);
+    text[fread(text, 1, KIB - 1, running.output)] = '\0';
     (void)fclose(running.output);
     int how = 0;
     CHECK_INT(waitpid(running.id, &how, 0), running.id);
-    CHECK_TEXT(text, output);
     CHECK(WIFEXITED(how));
     CHECK_INT(WEXITSTATUS(how), code);
+    return text;
+}
+
+static void check_ends(child running, int code, const char *output) {
+    SCOPED(arena_release) arena scratch = {0};
+    CHECK_TEXT(await_output(&scratch, running, code), output);
+}
+
+static void check_fails(arena *memory, const char *arguments, const char *message) {
+    const char *output = await_output(memory, launch(memory, arguments), 1);
+    CHECK_TEXT(strchr(output, '\n'), "\n");
+    json_auto_t *line = json_loads(output, 0, NULL);
+    CHECK(line != NULL);
+    CHECK_TEXT(json_string_value(json_object_get(line, "level")), "error");
+    CHECK_TEXT(json_string_value(json_object_get(line, "message")), message);
 }
 
 static void check_port_taken(const char *word, const char *prefix) {
@@ -86,11 +101,9 @@ TEST(a_service_announces_its_ports_and_stops_on_a_signal) {
 }
 
 TEST(a_failure_to_start_is_one_line) {
-    check_ends(launch(memory, "--fail"), 1, "growler-demo: no such bucket\n");
-    check_ends(launch(memory, "--ready-fd 900"), 1,
-               "growler-demo: --ready-fd 900 is not an open descriptor\n");
-    check_ends(launch(memory, "--start-fd 900"), 1,
-               "growler-demo: --start-fd 900 is not open for reading\n");
+    check_fails(memory, "--fail", "no such\nbucket");
+    check_fails(memory, "--ready-fd 900", "--ready-fd 900 is not an open descriptor");
+    check_fails(memory, "--start-fd 900", "--start-fd 900 is not open for reading");
 }
 
 TEST(a_port_in_use_is_reported_before_the_service_starts) {
@@ -98,10 +111,10 @@ TEST(a_port_in_use_is_reported_before_the_service_starts) {
     CHECK_OK(listener_open("a test", 0, &taken));
     const char *cause =
         arena_printf(memory, "127.0.0.1:%d: the port is already in use", taken.port);
-    check_ends(launch(memory, arena_printf(memory, "--port %d", taken.port)), 1,
-               arena_printf(memory, "growler-demo: cannot serve HTTP on %s\n", cause));
-    check_ends(launch(memory, arena_printf(memory, "--grpc-port %d", taken.port)), 1,
-               arena_printf(memory, "growler-demo: cannot serve gRPC on %s\n", cause));
+    check_fails(memory, arena_printf(memory, "--port %d", taken.port),
+                arena_printf(memory, "cannot serve HTTP on %s", cause));
+    check_fails(memory, arena_printf(memory, "--grpc-port %d", taken.port),
+                arena_printf(memory, "cannot serve gRPC on %s", cause));
     close(taken.descriptor);
 }
 

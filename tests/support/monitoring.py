@@ -1,0 +1,110 @@
+"""The three services with their metrics ports open, and what they show and log."""
+
+import contextlib
+import json
+import re
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import requests
+
+from tests.support import protos
+from tests.support.client import Client
+from tests.support.growler import SERVICES, Growler
+from tests.support.mocks.aws import Aws
+from tests.support.services import service
+from tests.support.system import TIMEOUT_S, free_port
+
+_SAMPLE = re.compile(r"(\w+)(?:\{(.*)\})? (\S+)")
+_LABEL = re.compile(r'(\w+)="([^"]*)"')
+
+
+class Scrape:
+    """One reading of /metrics."""
+
+    def __init__(self, port: int) -> None:
+        reply = requests.get(f"http://127.0.0.1:{port}/metrics", timeout=TIMEOUT_S)
+        reply.raise_for_status()
+        self.text = reply.text
+        self.families = set(re.findall(r"(?m)^# TYPE (\w+)", self.text))
+        self.samples: list[tuple[str, dict[str, str], float]] = []
+        for line in self.text.splitlines():
+            if not line.startswith("#"):
+                sample = _SAMPLE.fullmatch(line)
+                assert sample is not None, line
+                labels = dict(_LABEL.findall(sample[2] or ""))
+                self.samples.append((sample[1], labels, float(sample[3])))
+
+    def total(self, name: str, **labels: str) -> float:
+        """The sum of the series that have these labels."""
+        return sum(
+            value
+            for each, own, value in self.samples
+            if each == name and labels.items() <= own.items()
+        )
+
+
+class Deployment:
+    """Each service by itself, on the S3 mock, so that every storage request needs the vendor."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.aws = Aws()
+        self.aws.buckets = {"lake": {}}
+        self.token = secrets.token_hex(32)
+        ports: set[int] = set()
+        while len(ports) < 2 * len(SERVICES):
+            ports.add(free_port())
+        self.http_ports = {name: ports.pop() for name in SERVICES}
+        self.grpc_ports = {name: ports.pop() for name in SERVICES}
+        # Never started: it is only the way to the ports.
+        self.growler = Growler(None, home, grpc_port=self.grpc_ports["catalog"])
+        self.growler.http_port = self.http_ports["catalog"]
+        self.growler.vendor_port = self.grpc_ports["vendor"]
+
+    @contextlib.contextmanager
+    def running(
+        self, flags: Sequence[str] = (), environment: Mapping[str, str] | None = None
+    ) -> Iterator["Deployment"]:
+        with self.aws, contextlib.ExitStack() as stack:
+            for name in SERVICES:
+                own = {"GROWLER_SERVICE_TOKEN": self.token, **(environment or {})}
+                own |= self.aws.environment if name == "vendor" else {}
+                stack.enter_context(service(name, self.home, [*self._flags(name), *flags], own))
+            stack.callback(self.growler.close)
+            yield self
+
+    def _flags(self, name: str) -> list[str]:
+        peers = {"vendor", "catalog"} - {name}
+        return [
+            "--store=s3://lake/state",
+            f"--port={self.http_ports[name]}",
+            f"--grpc-port={self.grpc_ports[name]}",
+            *(f"--{peer}=127.0.0.1:{self.grpc_ports[peer]}" for peer in peers),
+        ]
+
+    def vending_client(self) -> Client:
+        """Of the catalog `main`, once that vends credentials and has the table `db.t`."""
+        client = Client(self.growler)
+        settings = {"credential-providers": "s3-token", "s3-role-arn": Aws.role_arn}
+        client.UpdateCatalog(properties={"set": settings})
+        client.create_tables("db", "t")
+        return client
+
+    def compactor_stub(self) -> Any:
+        channel = self.growler.channel(f"127.0.0.1:{self.grpc_ports['compactor']}")
+        return protos.load("growler.v1.compactor_pb2_grpc").CompactorServiceStub(channel)
+
+    def scrape(self, name: str = "catalog") -> Scrape:
+        return Scrape(self.http_ports[name])
+
+    def log(self, name: str, **fields: Any) -> list[dict[str, Any]]:
+        return log_lines((self.home / f"{name}.log").read_text(), **fields)
+
+
+def log_lines(log: str, **fields: Any) -> list[dict[str, Any]]:
+    """The whole lines that have these fields. Every line must be JSON."""
+    lines = map(json.loads, log.split("\n")[:-1])
+    return [line for line in lines if fields.items() <= line.items()]
