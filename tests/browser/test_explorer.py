@@ -21,6 +21,7 @@ from tests.support.roots import FRAME_HEADER, parse_root
 
 PATIENCE_MS = 120_000
 SELECTED = '#fields [aria-selected="true"]'
+LAST_FRAME = f"frames[{len(parse_root(FULL_ROOT.read_bytes()).frames) - 1}]"
 HOSTILE = [
     "</script><script>alert(1)</script>",
     "<!--<script>",
@@ -117,9 +118,9 @@ def test_the_keyboard_joins_them_too(page, explore):
     assert marked(page, "selected") == [8, 9]
     assert press("ArrowLeft", "ArrowLeft", "ArrowDown") == ["checkpoint"]
     assert press("ArrowRight", "ArrowRight") == ["checkpoint", "position"]
-    assert press("End") == ["frames[44]"]
+    assert press("End") == [LAST_FRAME]
     assert parse_root(data).offsets[-1] == marked(page, "selected")[0]
-    assert press("*", "End")[-1] == "updater"
+    assert press("*", "End")[-1] == list(every_field(report(FULL_ROOT)))[-1]["name"]
 
     assert press("Shift+Tab", "Home", "ArrowDown") == ["header", "owner"]
     assert press("ArrowLeft") == ["header", "kind"]
@@ -212,7 +213,7 @@ def test_damage_is_listed_and_leads_to_its_place(page, explore):
     expect(page.locator("#verdict")).to_have_text("2 faults")
     assert path(page) == ["frames[2]", "body"]
     page.locator("#damage button", has_text="cut short").click()
-    assert path(page) == ["frames[44]", "body"]
+    assert path(page) == [LAST_FRAME, "body"]
     assert marked(page, "cursor") == [offsets[-1] + FRAME_HEADER.size]
 
 

@@ -142,11 +142,15 @@ def test_every_kind_of_object_is_named():
     assert {report(path)["kind"] for path in FIXTURES} == {"registry", "root", *segments}
 
 
-def test_the_text_explains_numbers_and_inflates_metadata():
+def test_the_text_explains_numbers_and_inflates_metadata(save):
+    entry = {"id": 7, "name": "sales", "create_time_ms": 1900000000250}
+    text = inspect(
+        save(make_object(encode("Checkpoint", entries=[entry], versions=[{"entry_id": 7}])))
+    )
+    assert "create_time_ms: 1900000000250  (2030-03-17T17:46:40Z)\n" in text
+    assert "entry_id: 7  (sales)\n" in text
     text = inspect(FULL_ROOT)
     assert re.search(r"(?m)^ +12 +4 +kind: 2  \(root\)$", text)
-    assert "create_time_ms: 1798284604799  (2026-12-26T11:30:04Z)\n" in text
-    assert "entry_id: 31  (pointer)\n" in text
     assert re.search(r"numbers\[\d+\]: 3  \(added-records\)\n", text)
     assert re.search(r'gzip\n +\{\n +"format-version": 2,\n', text)
 

@@ -12,8 +12,8 @@ from tests.support.growler import run_growler
 from tests.support.roots import FRAME_HEADER, HEADER, checksum, parse_root
 
 FORMAT1 = Path(__file__).parent.parent / "e2e" / "format1" / "store"
-# The one of them with a checkpoint and frames of every kind.
-FULL_ROOT = FORMAT1 / "catalogs" / "311c6723-8a40-42b1-b408-ab7161326ecc" / "root"
+# The one with no segments, whose checkpoint and frames hold every kind of change.
+FULL_ROOT = max(FORMAT1.glob("catalogs/*/root"), key=lambda path: path.stat().st_size)
 
 
 def inspect(path: Path, *flags: str, damaged: bool = False) -> str:
