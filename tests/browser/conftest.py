@@ -1,18 +1,13 @@
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
-# No name resolves, so neither a page nor the browser itself can leave loopback.
-OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+from tests.support.chromium import launch_chromium
 
 
 @pytest.fixture(scope="session")
 def browser():
-    program = shutil.which("chromium")
-    assert program, "chromium is not on PATH: run `tools/test browser`"
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=[OFFLINE, "--disable-quic"])
+        yield launch_chromium(driver)
 
 
 @pytest.fixture

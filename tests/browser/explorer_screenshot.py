@@ -1,12 +1,11 @@
 """Remakes docs/inspect.png: `python -m tests.browser.explorer_screenshot`."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.conftest import OFFLINE
+from tests.support.chromium import launch_chromium
 from tests.support.inspection import FULL_ROOT, inspect
 
 PICTURE = Path(__file__).parents[2] / "docs" / "inspect.png"
@@ -17,8 +16,7 @@ def main() -> None:
         saved = Path(folder) / "root.html"
         saved.write_text(inspect(FULL_ROOT, "--html"))
         # Text smoothed in grey makes a smaller file.
-        flags = [OFFLINE, "--disable-lcd-text"]
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        browser = launch_chromium(driver, "--disable-lcd-text")
         page = browser.new_page(viewport={"width": 1280, "height": 680})
         page.goto(saved.as_uri())
         for text in ("add_snapshot", "added-records"):
