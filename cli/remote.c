@@ -30,7 +30,7 @@ text_list remote_operands_from(const invocation *self, size_t first) {
     return (text_list){self->operands.items + first, self->operands.count - first};
 }
 
-static bool is_this_machine(const char *host) {
+bool remote_is_this_machine(const char *host) {
     struct in_addr ip;
     return text_equal_ignoring_case(host, "localhost") || text_equal(host, "[::1]") ||
            (inet_pton(AF_INET, host, &ip) == 1 && ntohl(ip.s_addr) >> 24 == IN_LOOPBACKNET);
@@ -43,8 +43,8 @@ int64_t remote_port_of(const invocation *self, const char *flag_name, const char
         !text_to_int64(colon + 1, &port) || port < 1 || port > UINT16_MAX) {
         usage_exit(self->command, "%s must be HOST:PORT, not `%s`", flag_name, address);
     }
-    if (!self->may_leave_machine &&
-        !is_this_machine(arena_printf(self->memory, "%.*s", (int)(colon - address), address))) {
+    if (!self->may_leave_machine && !remote_is_this_machine(arena_printf(
+                                        self->memory, "%.*s", (int)(colon - address), address))) {
         usage_exit(self->command,
                    "%s `%s` is another machine, which would get your token in plain text: give "
                    "--tls-ca, or --plaintext in a mesh",

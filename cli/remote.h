@@ -67,5 +67,7 @@ MUST_USE status remote_call(const invocation *self, const ProtobufCServiceDescri
 /* The operands from that one on. */
 text_list remote_operands_from(const invocation *self, size_t first);
 
+bool remote_is_this_machine(const char *host);
+
 /* The port of HOST:PORT. Exits with a usage error if it is not of that form. */
 int64_t remote_port_of(const invocation *self, const char *flag_name, const char *address);
