@@ -7,8 +7,12 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//cli:output",
         "//cli:remote",
         "//cli:usage",
         "//lib/base",
+        "//lib/naming",
+        "//lib/proto",
+        "//protos/growler/v1:catalog",
     ],
 )
