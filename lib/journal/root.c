@@ -197,7 +197,7 @@ bool root_folds_in_place(const root *current, bool store_appends) {
            current->checkpoint_end <= root_bytes_max(current, store_appends) / 2;
 }
 
-double root_log_fullness(const root *current, bool store_appends) {
+log_limits root_log_limits(const root *current, bool store_appends) {
     const catalog_settings *settings = &current->contents.state.settings;
     size_t size_max = (size_t)settings->append_size_max;
     /* The limit is soft: a checkpoint that passes it alone must not be rewritten for every commit.
@@ -205,17 +205,20 @@ double root_log_fullness(const root *current, bool store_appends) {
     size_t room =
         MAX(size_max - MIN(current->checkpoint_end, size_max), current->checkpoint_end / 4);
     size_t root_max = root_bytes_max(current, store_appends);
-    if (current->checkpoint_end > root_max && current->contents.segments.count == 0) {
+    room = MIN(room, MAX(root_max - MIN(current->checkpoint_end, root_max), root_max / 4));
+    return store_appends && root_wants_appends(current)
+               ? (log_limits){room, (size_t)settings->append_count_max}
+               : (log_limits){MIN(room, MAX(current->checkpoint_end, SWAPPED_LOG_BYTES_MIN)), 0};
+}
+
+double root_log_fullness(const root *current, bool store_appends) {
+    if (current->checkpoint_end > root_bytes_max(current, store_appends) &&
+        current->contents.segments.count == 0) {
         return 1;
     }
-    room = MIN(room, MAX(root_max - MIN(current->checkpoint_end, root_max), root_max / 4));
-    double by_count = 0;
-    if (store_appends && root_wants_appends(current)) {
-        by_count = (double)current->frame_count / (double)settings->append_count_max;
-    } else {
-        room = MIN(room, MAX(current->checkpoint_end, SWAPPED_LOG_BYTES_MIN));
-    }
-    return MAX(by_count, (double)(current->size - current->checkpoint_end) / (double)room);
+    log_limits most = root_log_limits(current, store_appends);
+    double by_count = most.frames == 0 ? 0 : (double)current->frame_count / (double)most.frames;
+    return MAX(by_count, (double)(current->size - current->checkpoint_end) / (double)most.bytes);
 }
 
 status root_explain_missing(const root *later, segment_list wanted, status cause) {

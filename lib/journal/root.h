@@ -66,6 +66,13 @@ bool root_wants_appends(const root *current);
 /* The size past which it names segments. */
 size_t root_bytes_max(const root *current, bool store_appends);
 
+/* The log that a catalog process compacts unaided. */
+typedef struct {
+    size_t bytes;
+    size_t frames; /* 0 if their number does not count. */
+} log_limits;
+log_limits root_log_limits(const root *current, bool store_appends);
+
 /* How full its log is, where 1 is the limit at which a catalog process compacts it unaided. */
 double root_log_fullness(const root *current, bool store_appends);
 

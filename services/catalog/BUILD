@@ -6,6 +6,7 @@ cc_binary(
     deps = [
         "//lib/service",
         "//lib/store:location",
+        "//services/catalog/console",
         "//services/catalog/core",
         "//services/catalog/gravitino_rest",
         "//services/catalog/grpc",

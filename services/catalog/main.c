@@ -1,6 +1,7 @@
 #include "lib/service/passed_flags.h"
 #include "lib/service/service.h"
 #include "lib/store/layout.h"
+#include "services/catalog/console/console.h"
 #include "services/catalog/gravitino_rest/gravitino_rest.h"
 #include "services/catalog/grpc/grpc.h"
 #include "services/catalog/iceberg_rest/iceberg_rest.h"
@@ -23,6 +24,9 @@ static status check_ready(void *context) {
 }
 
 static http_routes dialect_of(core *catalogs, const http_server_request *request) {
+    if (console_serves(request->path)) {
+        return console_routes(catalogs);
+    }
     return text_starts_with(request->path, GRAVITINO_ROOT_PATH) ? gravitino_rest_routes(catalogs)
                                                                 : iceberg_rest_routes(catalogs);
 }

@@ -221,6 +221,20 @@ MUST_USE status catalog_watch(core_request request, const ApiWatchRequest *in,
                               status (*send)(void *context, const ApiWatchResponse *events),
                               void *context);
 
+/* A catalog's root, beside the limits at which its log is compacted. */
+typedef struct {
+    uint64_t generation;
+    size_t checkpoint_bytes;
+    size_t log_bytes;
+    size_t log_bytes_max;
+    size_t log_frames;
+    size_t log_frames_max; /* 0 if their number does not count. */
+    size_t segment_count;
+    uint64_t segment_bytes;
+} root_usage;
+/* For administrators, as the compactor's ListRoots is. */
+MUST_USE status catalog_root_usage(core_request request, const char *catalog, root_usage *out);
+
 /* Installs the compactor's checkpoint. An empty uuid means the registry. */
 MUST_USE status core_offer_checkpoint(core_request request, const char *catalog_uuid,
                                       uint64_t last_frame_checksum, slice checkpoint_bytes);

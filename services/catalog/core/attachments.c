@@ -132,6 +132,24 @@ status governance_get(core_request request, const ApiGetGovernanceRequest *in,
     return OK;
 }
 
+status table_column_tags(core_request request, const ApiGetGovernanceRequest *table,
+                         column_tag_list *out) {
+    governed object;
+    TRY(governed_find(request, table->metalake, table->object, false, &object));
+    const directory *definitions = &object.catalog.rights.registry->entries;
+    const StoredGovernance *rules = object.entry->governance;
+    *out = (column_tag_list){0};
+    for (size_t i = 0; rules != NULL && i < rules->n_attachments; i++) {
+        const StoredAttached *attached = rules->attachments[i];
+        const StoredEntry *tag = directory_get(definitions, attached->definition_id);
+        if (attached->column != 0 && tag != NULL && tag->kind_case == KIND(TAG)) {
+            ARENA_PUSH(request.memory, out->items, out->count,
+                       (column_tag){(int32_t)(attached->column - 1), tag->name});
+        }
+    }
+    return OK;
+}
+
 typedef struct {
     uint64_t definition_id;
     ApiFindObjectsResponse *out;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.access import gravitino_table, iceberg_table, rpc_table
+from tests.support.access import console_table, gravitino_table, iceberg_table, rpc_table
 from tests.support.access.routes import served_routes
 from tests.support.access.rpcs import declared_rpcs, served_rpcs
 from tests.support.access.world import World, expected_changers
@@ -11,6 +11,7 @@ from tests.support.growler import Growler
 from tests.support.mocks.aws import Aws
 
 ROWS = [*rpc_table.ROWS, *iceberg_table.ROWS, *iceberg_table.PROBES, *gravitino_table.ROWS]
+ROWS += console_table.ROWS
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,10 @@ def test_every_iceberg_route_has_a_row(world):
 
 def test_every_gravitino_route_has_a_row(world):
     assert served_routes(world, "/api/routes") == names(gravitino_table.ROWS)
+
+
+def test_every_console_route_has_a_row(world):
+    assert served_routes(world, "/ui/data/routes") == names(console_table.ROWS)
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.name} {row.case}".strip())

@@ -1,0 +1,174 @@
+// Signs in, follows the address, and keeps what is shown up to date.
+
+import { ask, Failure, forgetToken, hasToken, signIn } from "./api.js";
+import { showCommits } from "./commits.js";
+import { chip, empty, fill, make, rowsShown, visible } from "./dom.js";
+import { drawFailure, drawPage, readPage } from "./pages.js";
+import { linkTo, nameOf, placeOf, TOP } from "./place.js";
+import { childrenOf, Tree } from "./tree.js";
+
+// A call that waited for a commit would hold one of the catalog's workers for each open tab.
+const POLL_MS = 2000;
+const COMMITS_SHOWN = 30;
+
+const element = (id) => document.getElementById(id);
+const pause = (duration) => new Promise((resolve) => setTimeout(resolve, duration));
+
+let session = null; // { caller, tree }
+let visit = null; // What is on the screen. One that has been replaced stops by itself.
+
+function setLiveness(state) {
+  if (element("liveness").textContent !== state) {
+    fill(element("liveness"), state).className = state;
+  }
+}
+
+/** Takes all that the last caller saw off the page. */
+function askForSecret(problem) {
+  forgetToken();
+  session = visit = null;
+  ["tree", "page", "commit-list", "caller"].forEach((id) => fill(element(id)));
+  document.title = "Sign in · Growler";
+  element("workspace").hidden = element("sign-out").hidden = true;
+  element("sign-in").hidden = false;
+  fill(element("sign-in-problem"), problem);
+  element("secret").focus();
+}
+
+async function openSession() {
+  const caller = await ask("caller");
+  fill(element("caller"), caller.authenticates
+    ? [make("bdi", caller.principal), caller.is_administrator && chip("plain", "administrator")]
+    : make("span.quiet", "Authentication is off"));
+  element("sign-out").hidden = !hasToken();
+  element("workspace").hidden = false;
+  return { caller, tree: new Tree(element("tree")) };
+}
+
+/** The only catalog that there is, or else the nearest place that offers a choice. */
+async function firstChoice() {
+  let place = TOP;
+  while (place.type !== "catalog") {
+    const { places } = await childrenOf(place);
+    if (places.length !== 1) {
+      break;
+    }
+    place = places[0];
+  }
+  return place;
+}
+
+class Visit {
+  constructor(place) {
+    this.place = place;
+  }
+
+  /** Redraws only for a change, so that a selection or a focus is not lost. */
+  drawIfNew(data, draw) {
+    const shown = JSON.stringify(data);
+    if (visit === this && shown !== this.shown) {
+      fill(element("page"), draw());
+      this.shown = shown;
+    }
+  }
+
+  async readPage() {
+    const data = await readPage(this.place, session.caller);
+    this.drawIfNew(data, () => drawPage(this.place, data));
+  }
+
+  async update() {
+    session ??= await openSession();
+    const { place, isSound } = this;
+    const { tree } = session;
+    if (location.hash === "") {
+      const first = await firstChoice();
+      return visit === this && location.replace(linkTo(first));
+    }
+    if (!isSound) {
+      tree.reveal(place);
+    }
+    const listed = place.catalog ? await ask("events", place, { limit: COMMITS_SHOWN }) : {};
+    if (visit !== this) {
+      return;
+    }
+    const latest = listed.events?.[0].position ?? 0;
+    const hasNews = !isSound || latest !== this.latest;
+    if (hasNews && place.catalog) {
+      showCommits(element("commit-list"), place, listed, this.latest ?? Infinity);
+    }
+    const hasMoved = this.position !== undefined && (listed.position ?? 0) !== this.position;
+    [this.latest, this.position] = [latest, listed.position ?? 0];
+    this.isSound = true;
+    // A compaction changes the size of a catalog's log, and leaves no event.
+    await Promise.all([
+      (hasNews || place.type === "catalog") && this.readPage(),
+      hasMoved && tree.refresh(place),
+    ]);
+  }
+
+  /** Returns whether to go on. What is refused is not asked again, which would fill the audit log. */
+  fail(failure) {
+    if (failure.status === 401) {
+      askForSecret(hasToken() && `Please sign in again: ${failure.message}`);
+      return false;
+    }
+    this.isSound = false;
+    element("workspace").hidden = false;
+    setLiveness(failure.mayPass ? "reconnecting" : "paused");
+    if (!failure.mayPass || this.shown === undefined) {
+      this.drawIfNew(failure.message, () => drawFailure(this.place, failure));
+    }
+    return failure.mayPass === true;
+  }
+
+  async run() {
+    for (; visit === this; await pause(POLL_MS)) {
+      try {
+        if (document.hidden && this.isSound) {
+          continue;
+        }
+        await this.update();
+        if (visit !== this || !this.place.catalog) {
+          return;
+        }
+        setLiveness("live");
+      } catch (failure) {
+        if (visit !== this || !this.fail(failure)) {
+          return;
+        }
+      }
+    }
+  }
+}
+
+function followAddress() {
+  const place = placeOf(location.hash);
+  visit = new Visit(place ?? TOP);
+  rowsShown.clear();
+  document.title = `${visible(nameOf(visit.place))} · Growler`;
+  element("sign-in").hidden = true;
+  element("commits").hidden = !place?.catalog;
+  fill(element("commit-list"));
+  fill(element("page"), make("div.loading", empty("Loading…"))).scrollTop = 0;
+  setLiveness("");
+  if (place === null) {
+    visit.fail(new Failure(404, "This link names nothing."));
+  } else {
+    visit.run();
+  }
+}
+
+element("sign-in").onsubmit = async (event) => {
+  event.preventDefault();
+  try {
+    await signIn(element("secret").value.trim().replace(/^bearer\s+/i, ""));
+    element("secret").value = "";
+    followAddress();
+  } catch (failure) {
+    fill(element("sign-in-problem"), failure.message);
+  }
+};
+element("sign-out").onclick = () => askForSecret();
+addEventListener("hashchange", followAddress);
+followAddress();
