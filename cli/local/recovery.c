@@ -57,7 +57,7 @@ status command_restore(arena *memory, int argc, char **argv) {
     restore_options options = {0};
     const flag flags[] = {
         {"catalog", "NAME", "Restores only this catalog, by its name in the backup.",
-         .text = &options.only_catalog},
+         .text = &options.only_catalog, .is_typed_only = true},
         {"registry", NULL, "Restores only the registry.", .boolean = &options.only_registry},
         {"force", NULL, "Loses the commits that the backup lacks. Without it, they are listed.",
          .boolean = &options.may_lose_commits},

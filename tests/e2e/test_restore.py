@@ -204,6 +204,13 @@ def test_a_backup_is_never_written_over_and_is_refused_if_cut_short(
         assert cause in recover("restore", backup, tmp_path / "new", exit_code=1)
 
 
+def test_the_setting_catalog_chooses_no_catalog(start_growler, client, store, backup):
+    client.CreateNamespace(namespace=["saved"])
+    recover("backup", store, backup)
+    recover("restore", backup, store.with_name("new"), environment={"GROWLER_CATALOG": "host:1"})
+    assert Client(start_growler(store.with_name("new"))).namespaces() == ["saved"]
+
+
 def test_one_catalog_or_the_registry_comes_back_alone(growler, client, store, backup):
     client.CreateCatalog(name="other")
     other = Client(growler, "other")
