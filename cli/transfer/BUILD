@@ -7,8 +7,16 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//cli:output",
         "//cli:remote",
         "//cli:usage",
         "//lib/base",
+        "//lib/cloud",
+        "//lib/http:client",
+        "//lib/http:uri",
+        "//lib/json",
+        "//lib/naming",
+        "//lib/service:flags",
+        "//protos/growler/v1:catalog",
     ],
 )
