@@ -36,7 +36,7 @@ static const char *full_name(invocation *self) {
 static const char *vendor_address(const invocation *self) {
     const char *given = ((const options *)self->options)->vendor_address;
     if (given != NULL) {
-        remote_port_of(self, "--vendor", given);
+        remote_port_of(self, "--vendor-address", given);
         return given;
     }
     int64_t port = remote_port_of(self, "--address", self->address);
@@ -177,7 +177,8 @@ static const action actions[] = {
 status command_catalog(arena *memory, int argc, char **argv) {
     options chosen = {0};
     const flag flags[] = {
-        {"vendor", "HOST:PORT", "The vendor's address, for sealing. By default, the next port.",
+        {"vendor-address", "HOST:PORT",
+         "The vendor's address, for sealing. By default, the next port.",
          .text = &chosen.vendor_address},
         {"force", NULL, "Lets `drop` remove a catalog that has namespaces.",
          .boolean = &chosen.force},

@@ -84,7 +84,7 @@ static char **job_environment(arena *memory, properties own, bool authenticates,
         PROPERTIES(memory, {"PYICEBERG_DEFAULT_CATALOG", "growler"},
                    {PYICEBERG_SETTING("TYPE"), "rest"}, {PYICEBERG_SETTING("URI"), uri},
                    {"GROWLER_ADDRESS", exposure_reached_at(memory, NULL, ports.grpc)},
-                   {"GROWLER_VENDOR", exposure_reached_at(memory, NULL, ports.vendor)},
+                   {"GROWLER_VENDOR_ADDRESS", exposure_reached_at(memory, NULL, ports.vendor)},
                    {"no_proxy", hosts_without_proxy(memory, own)}, {SERVICE_TOKEN_VARIABLE, NULL}));
     const char *token = properties_get(own, "GROWLER_TOKEN");
     if (authenticates && !text_is_empty(token)) {

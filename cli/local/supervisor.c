@@ -75,7 +75,7 @@ static void add_address(command_line *line, const char *name, const child *servi
 static void add_vendor_flags(const supervisor *self, command_line *line) {
     add_port(line, "--grpc-port", self->children[VENDOR].ports.grpc);
     if (self->children[CATALOG].ports.grpc != 0) {
-        add_address(line, "--catalog", &self->children[CATALOG]);
+        add_address(line, "--catalog-address", &self->children[CATALOG]);
     }
     add_words(line, self->settings.vendor_flags);
 }
@@ -83,14 +83,14 @@ static void add_vendor_flags(const supervisor *self, command_line *line) {
 static void add_catalog_flags(const supervisor *self, command_line *line) {
     add_port(line, "--port", self->children[CATALOG].ports.http);
     add_port(line, "--grpc-port", self->children[CATALOG].ports.grpc);
-    add_address(line, "--vendor", &self->children[VENDOR]);
+    add_address(line, "--vendor-address", &self->children[VENDOR]);
     add_words(line, self->settings.catalog_flags);
 }
 
 static void add_compactor_flags(const supervisor *self, command_line *line) {
     add_port(line, "--grpc-port", 0); /* Nothing here calls it, so its port may change. */
-    add_address(line, "--catalog", &self->children[CATALOG]);
-    add_address(line, "--vendor", &self->children[VENDOR]);
+    add_address(line, "--catalog-address", &self->children[CATALOG]);
+    add_address(line, "--vendor-address", &self->children[VENDOR]);
     add_text(line, "--drain-ms", text_from_int64(line->memory, self->settings.drain_ms));
 }
 

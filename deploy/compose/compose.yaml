@@ -37,7 +37,7 @@ services:
     working_dir: /var/lib/growler-vendor
     command:
       - /usr/bin/growler-vendor
-      - --catalog=catalog:8091
+      - --catalog-address=catalog:8091
       - --sealing-key=sealing.key
       - --tls-cert=tls.crt
       - --tls-key=tls.key
@@ -52,7 +52,7 @@ services:
     working_dir: /var/lib/growler-catalog
     command:
       - /usr/bin/growler-catalog
-      - --vendor=vendor:8092
+      - --vendor-address=vendor:8092
       - --tls-cert=tls.crt
       - --tls-key=tls.key
       - --tls-ca=ca.crt
@@ -65,8 +65,8 @@ services:
     working_dir: /var/lib/growler-compactor
     command:
       - /usr/bin/growler-compactor
-      - --catalog=catalog:8091
-      - --vendor=vendor:8092
+      - --catalog-address=catalog:8091
+      - --vendor-address=vendor:8092
       - --tls-cert=tls.crt
       - --tls-key=tls.key
       - --tls-ca=ca.crt

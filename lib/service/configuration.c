@@ -17,7 +17,7 @@ static const char *names[] = {
     "store", "listen", "port", "grpc-port", "auth", "tls-cert", "tls-key", "tls-ca",
     "trusted-proxies", "identity-header", "service-ids", "audit-log", "log-level", "drain-ms",
     /* Finding each other. */
-    "catalog", "vendor", "vendor-port", "peers",
+    "catalog-address", "vendor-address", "vendor-port", "peers",
     /* The catalog. */
     "oidc-issuer", "oidc-audience", "oidc-jwks-url", "oidc-principal-claim", "oidc-groups-claim",
     "file-root",
@@ -25,7 +25,7 @@ static const char *names[] = {
     "store-role", "sealing-key", "secrets-dir", "webhook-url", "webhook-schemes", "allowed-roles",
     "allowed-locations", "no-seccomp",
     /* The command. */
-    "address", "metalake", "token-file", "plaintext"};
+    "address", "metalake", "catalog", "token-file", "plaintext"};
 
 /* Variables with no flag, since a command line is public. A file is not for them either. */
 static const char *secret_names[] = {"token", "service-token", "webhook-token", "source-token",

@@ -16,7 +16,8 @@ static const flag flags[] = {
     {"store", "DIR|URL", "Where the catalogs are kept.", .text = &store, .required = true},
     {"port", "PORT", "Where to serve REST and the health probes.", .port = &http_port},
     {"grpc-port", "PORT", "Where to serve gRPC.", .port = &grpc_port},
-    {"vendor", "HOST:PORT", "The vendor, which is needed to reach any cloud.", .text = &vendor},
+    {"vendor-address", "HOST:PORT", "The vendor, which is needed to reach any cloud.",
+     .text = &vendor},
 };
 
 static status check_ready(void *context) {

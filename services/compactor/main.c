@@ -18,8 +18,10 @@ static const flag flags[] = {
     {"store", "DIR|URL", "Where the catalogs are kept.", .text = &store, .required = true},
     MONITORING_PORT_FLAG(&http_port),
     {"grpc-port", "PORT", "Where to serve gRPC.", .port = &grpc_port},
-    {"catalog", "HOST:PORT", "A catalog process, which installs checkpoints.", .text = &catalog},
-    {"vendor", "HOST:PORT", "The vendor, which is needed to reach any cloud.", .text = &vendor},
+    {"catalog-address", "HOST:PORT", "A catalog process, which installs checkpoints.",
+     .text = &catalog},
+    {"vendor-address", "HOST:PORT", "The vendor, which is needed to reach any cloud.",
+     .text = &vendor},
     {"drain-ms", "MS", "How long a stop may wait for the derived files that are due.",
      .integer = &drain_ms},
 };

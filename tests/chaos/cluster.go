@@ -102,7 +102,7 @@ func newCluster(options Options, endpoint string, client *Client, tally *Tally) 
 	link := func(users, servers []*Process) {
 		for i, user := range users {
 			server := servers[i%len(servers)]
-			user.flags = append(user.flags, "--"+server.kind+"="+loopback(server.grpcPort))
+			user.flags = append(user.flags, "--"+server.kind+"-address="+loopback(server.grpcPort))
 		}
 	}
 	link(c.catalogs, c.vendors)

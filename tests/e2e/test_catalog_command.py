@@ -78,7 +78,13 @@ def test_a_secret_is_sealed_before_it_is_sent(growler):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         vendor = f"127.0.0.1:{silent.getsockname()[1]}"
-        arguments = [f"--vendor={vendor}", "set", "main", *S3_KEYS, "s3-secret-access-key@-"]
+        arguments = [
+            f"--vendor-address={vendor}",
+            "set",
+            "main",
+            *S3_KEYS,
+            "s3-secret-access-key@-",
+        ]
         result = growler.catalog_command(*arguments, stdin=SECRET)
         assert (result.returncode, vendor in result.stderr) == (6, True)
     assert properties(growler, "main")["credential-providers"] == "none"

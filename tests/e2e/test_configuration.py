@@ -164,3 +164,10 @@ def test_the_command_finds_its_catalog_by_a_setting(tmp_path):
         )
     assert listed.returncode == 0
     assert "main" in listed.stdout
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_the_commands_catalog_is_no_setting_of_a_service(tmp_path, name):
+    conf = tmp_path / "conf"
+    conf.write_text(f"[{name}]\ncatalog = main")
+    assert "`catalog` is not a setting of this" in run_service(name, f"--config={conf}").stderr

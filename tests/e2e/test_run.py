@@ -19,7 +19,7 @@ from tests.support.manifests import SharedTable, local, pairs, scan
 from tests.support.system import REPOSITORY, TIMEOUT_S, free_port, is_running, wait_for
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-CATALOG = '"$0" catalog --address "$GROWLER_ADDRESS" --vendor "$GROWLER_VENDOR"'
+CATALOG = '"$0" catalog --address "$GROWLER_ADDRESS" --vendor-address "$GROWLER_VENDOR_ADDRESS"'
 LIST_CATALOGS = ("sh", "-c", f"{CATALOG} list", PROGRAM)
 APPEND = """
 import sys, pyarrow as pa

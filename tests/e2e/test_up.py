@@ -183,7 +183,7 @@ def test_every_flag_of_the_vendor_is_passed_on(start_growler, installed):
         "--store",
         "--port",
         "--grpc-port",
-        "--catalog",
+        "--catalog-address",
         "--config",
         "--ready-fd",
         "--start-fd",

@@ -329,7 +329,9 @@ class Growler:
 
     def catalog_command(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         """`growler catalog ARGUMENTS`, against this one."""
-        return self.command("catalog", f"--vendor={self.vendor_address}", *arguments, stdin=stdin)
+        return self.command(
+            "catalog", f"--vendor-address={self.vendor_address}", *arguments, stdin=stdin
+        )
 
     def command(
         self, noun: str, *arguments: str, stdin: str = ""

@@ -82,7 +82,7 @@ class Deployment:
             "--store=s3://lake/state",
             f"--port={self.http_ports[name]}",
             f"--grpc-port={self.grpc_ports[name]}",
-            *(f"--{peer}=127.0.0.1:{self.grpc_ports[peer]}" for peer in peers),
+            *(f"--{peer}-address=127.0.0.1:{self.grpc_ports[peer]}" for peer in peers),
         ]
 
     def vending_client(self) -> Client:

@@ -106,7 +106,7 @@ def recorder():
 
 def test_valid_headers_are_passed_on_and_others_are_dropped(recorder, tmp_path, store):
     port = free_port()
-    flags = [f"--store={store}", f"--grpc-port={port}", f"--catalog={recorder.address}"]
+    flags = [f"--store={store}", f"--grpc-port={port}", f"--catalog-address={recorder.address}"]
     parent = ("traceparent", PARENT)
     cases = [
         ([parent, ("tracestate", "a=1 , b=2"), ("tracestate", "c=3")], "a=1,b=2,c=3"),
@@ -127,7 +127,7 @@ def test_valid_headers_are_passed_on_and_others_are_dropped(recorder, tmp_path, 
 
 def test_the_compactor_starts_a_trace_for_its_own_work(recorder, growler, client, tmp_path, store):
     client.configure({"max.append.count": 8})
-    flags = [f"--store={store}", "--grpc-port=0", f"--catalog={recorder.address}"]
+    flags = [f"--store={store}", "--grpc-port=0", f"--catalog-address={recorder.address}"]
     with locked(root_path(store)):
         os.kill(growler.pids()["compactor"], signal.SIGSTOP)
     try:

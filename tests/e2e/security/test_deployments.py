@@ -92,7 +92,7 @@ class Apart:
         """`route` gives the port at which this service reaches another's."""
         flags = [self.store, "--auth", SERVICE_IDS, f"--grpc-port={self.ports[name]}", *flags]
         for peer in {"vendor", "catalog"} - {name}:
-            flags.append(f"--{peer}=127.0.0.1:{route(self.ports[peer])}")
+            flags.append(f"--{peer}-address=127.0.0.1:{route(self.ports[peer])}")
         if name == "catalog":
             flags.append(f"--port={self.nobody.http_port}")
         environment = self.aws.environment if name == "vendor" else {}
@@ -334,7 +334,7 @@ def test_a_mangled_token_does_not_fall_back_to_the_workloads_rights(start_govern
 
 def test_the_command_sends_no_token_to_another_machine_unasked():
     # The name is refused as it stands, and never looked up.
-    for flag in "--address", "--vendor":
+    for flag in "--address", "--vendor-address":
         result = run_growler("catalog", "create", "c", f"{flag}=growler.invalid:8091")
         assert (result.returncode, "--plaintext" in result.stderr) == (2, True)
 

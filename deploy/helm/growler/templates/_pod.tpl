@@ -42,7 +42,7 @@ securityContext:
 - --port=8090
 - --grpc-port={{ include "growler.grpcPortOf" . }}
 {{- range without (list "catalog" "vendor") $service }}
-- --{{ . }}={{ include "growler.hostOf" (list $ .) }}:{{ include "growler.grpcPortOf" (list $ .) }}
+- --{{ . }}-address={{ include "growler.hostOf" (list $ .) }}:{{ include "growler.grpcPortOf" (list $ .) }}
 {{- end }}
 {{- if eq $service "catalog" }}
 - --peers={{ include "growler.hostOf" (list $ "peers") }}:8091

@@ -20,7 +20,7 @@
 {{- fail "`tls.dnsNames` is for the chart's own certificates: put the names in those of `tls.existingSecrets`" }}
 {{- end }}
 
-{{- $own := list "store" "auth" "listen" "port" "grpc-port" "catalog" "vendor" "peers" "sealing-key" "tls-cert" "tls-key" "tls-ca" "trusted-proxies" "identity-header" "service-ids" }}
+{{- $own := list "store" "auth" "listen" "port" "grpc-port" "catalog-address" "vendor-address" "peers" "sealing-key" "tls-cert" "tls-key" "tls-ca" "trusted-proxies" "identity-header" "service-ids" }}
 {{- range $service := list "catalog" "vendor" "compactor" }}
 {{- $values := get $.Values $service }}
 {{- range keys $values.settings }}
