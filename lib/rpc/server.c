@@ -10,6 +10,9 @@
 
 enum {
     ACCEPTS_PENDING = 16,
+    /* A current gRPC cancels calls, with no reason, once 1,000 wait for the poller. This is well
+     * above what the pool queues, so that a burst is served or told OVERLOADED. */
+    UNSEEN_CALLS_MAX = 16384,
     PING_INTERVAL_MIN_MS = 5000,
     HANDSHAKE_MS_MAX = 20000,
     KEEPALIVE_MS = 300000,
@@ -56,6 +59,10 @@ static rpc_server *server_new(void) {
         INTEGER_ARGUMENT(GRPC_ARG_ALLOW_REUSEPORT, 0),
         INTEGER_ARGUMENT(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, RPC_REQUEST_BYTES_MAX),
         INTEGER_ARGUMENT(GRPC_ARG_ENABLE_CHANNELZ, 0),
+#ifdef GRPC_ARG_SERVER_MAX_PENDING_REQUESTS
+        INTEGER_ARGUMENT(GRPC_ARG_SERVER_MAX_PENDING_REQUESTS, UNSEEN_CALLS_MAX),
+        INTEGER_ARGUMENT(GRPC_ARG_SERVER_MAX_PENDING_REQUESTS_HARD_LIMIT, UNSEEN_CALLS_MAX),
+#endif
         /* By default gRPC hangs up on a client that sends keep-alive pings. */
         INTEGER_ARGUMENT(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),
         INTEGER_ARGUMENT(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
