@@ -62,7 +62,9 @@ def new_request_id() -> str:
     return str(uuid.UUID(bytes=bytes(raw)))
 
 
-def commit(stub: Any, table: Table, commit_manifests: dict[str, Any], catalog: str = "") -> Any:
+def commit(
+    stub: Any, table: Table, commit_manifests: dict[str, Any], catalog: str = "", token: str = ""
+) -> Any:
     update = {
         "table": {"namespace": table.name()[:-1], "name": table.name()[-1]},
         "requirements": [{"assert_table_uuid": str(table.metadata.table_uuid)}],
@@ -71,14 +73,15 @@ def commit(stub: Any, table: Table, commit_manifests: dict[str, Any], catalog: s
     request = catalog_pb2.CommitRequest(
         catalog=catalog, changes=[{"update_table": update}], request_id=new_request_id()
     )
+    options = {"timeout": 30, "metadata": [("authorization", f"Bearer {token}")] if token else []}
     for pause in (0.1, 0.5, 2, 5):
         try:
-            return stub.Commit(request, timeout=30)
+            return stub.Commit(request, **options)
         except grpc.RpcError as error:
             if error.code() not in RETRIED:
                 raise
             time.sleep(pause)
-    return stub.Commit(request, timeout=30)
+    return stub.Commit(request, **options)
 
 
 def write_files(table: Table, rows: pa.Table) -> dict[str, Any]:
@@ -103,12 +106,15 @@ def main() -> None:
     parser.add_argument("--grpc", default="127.0.0.1:8091")
     given = parser.parse_args()
 
+    token = os.environ.get("GROWLER_TOKEN", "")
+    identity = {"token": token} if token else {}
+    catalog = RestCatalog("growler", uri=given.rest, warehouse=given.catalog, **identity)
     # One load gives the schema and the storage credentials. Any number of appends can follow it.
-    table = RestCatalog("growler", uri=given.rest, warehouse=given.catalog).load_table(given.table)
+    table = catalog.load_table(given.table)
     rows = pq.read_table(given.file)
     with grpc.insecure_channel(given.grpc) as channel:
         stub = catalog_pb2_grpc.CatalogServiceStub(channel)
-        reply = commit(stub, table, write_files(table, rows), given.catalog)
+        reply = commit(stub, table, write_files(table, rows), given.catalog, token)
     print(f"appended {len(rows)} rows at position {reply.position}")
 
 

@@ -109,8 +109,8 @@ def test_the_example_commits_once_when_a_reply_is_lost(growler):
             return grpc.StatusCode.UNAVAILABLE
 
     class LosesFirstReply:
-        def Commit(self, request, timeout):
-            reply = table.stub.Commit(request, timeout=timeout)
+        def Commit(self, request, **options):
+            reply = table.stub.Commit(request, **options)
             if not reply.replayed:
                 raise Lost
             return reply
