@@ -7,7 +7,10 @@ cc_library(
     name = "assignments",
     srcs = ["assignments.c"],
     hdrs = ["assignments.h"],
-    deps = ["//lib/base"],
+    deps = [
+        "//lib/base",
+        "//lib/service:flags",
+    ],
 )
 
 cc_library(

@@ -1,35 +1,12 @@
 #include "cli/assignments.h"
 
-#include <errno.h>
-#include <stdio.h>
-
-#define VALUE_BYTES_MAX (64 * KIB)
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-DEFINE_SCOPED(FILE, fclose)
-
-static status read_value(arena *memory, FILE *from, const char **out) {
-    char *text = ARENA_ARRAY(memory, char, VALUE_BYTES_MAX + 1);
-    size_t size = fread(text, 1, VALUE_BYTES_MAX + 1, from);
-    REQUIRE(!ferror(from), INVALID_ARGUMENT, "%s", strerror(errno));
-    REQUIRE(size <= VALUE_BYTES_MAX, LIMIT_EXCEEDED, "it is over %zu bytes", VALUE_BYTES_MAX);
-    REQUIRE(text_is_valid((slice){(const uint8_t *)text, size}), INVALID_ARGUMENT,
-            "it is not UTF-8 text");
-    while (size > 0 && (text[size - 1] == '\n' || text[size - 1] == '\r')) {
-        text[--size] = '\0';
-    }
-    *out = text_starts_with(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
-    REQUIRE(!text_is_empty(*out), INVALID_ARGUMENT, "it is empty");
-    return OK;
-}
+#include "lib/service/text_file.h"
 
 status assignment_read_file(arena *memory, const char *path, const char **out) {
-    if (text_equal(path, "-")) {
-        return status_wrap(read_value(memory, stdin, out), "standard input");
-    }
-    SCOPED(fclose) FILE *file = fopen(path, "re");
-    REQUIRE(file != NULL, INVALID_ARGUMENT, "%s: %s", path, strerror(errno));
-    return status_wrap(read_value(memory, file, out), "%s", path);
+    TRY(text_file_read(memory, path, out));
+    REQUIRE(!text_is_empty(*out), INVALID_ARGUMENT, "%s: it is empty",
+            text_equal(path, "-") ? "standard input" : path);
+    return OK;
 }
 
 /* A malformed word is named by its position, since it may be a secret. */
