@@ -6,6 +6,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 CACHE=$ROOT/.cache
 PYTHON=$CACHE/venv/bin/python
 BUF_VERSION=1.76.0
+BIOME_VERSION=2.6.12
 GO_VERSION=1.26.8
 
 # "program:package" is a package that is not needed if the program is on PATH.
@@ -125,6 +126,10 @@ need_npm() {
 
 need_buf() {
     need_npm buf "@bufbuild/buf@$BUF_VERSION"
+}
+
+need_biome() {
+    need_npm biome "@biomejs/biome@$BIOME_VERSION"
 }
 
 # Go's releases are modules, which is how Go 1.21 and later switch to the one that go.mod names.

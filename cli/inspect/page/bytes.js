@@ -6,7 +6,11 @@ class BytesPane {
   constructor(explorer, scroller) {
     this.explorer = explorer;
     this.model = explorer.model;
-    this.rows = new Rows(scroller, (row) => this.makeRow(row), () => this.highlight());
+    this.rows = new Rows(
+      scroller,
+      (row) => this.makeRow(row),
+      () => this.highlight(),
+    );
     this.rows.resize(Math.ceil(this.model.bytes.length / BYTES_PER_ROW));
     scroller.addEventListener("mousemove", ({ target }) => {
       explorer.hover(target.dataset.offset ? this.model.at(Number(target.dataset.offset)) : NONE);
@@ -79,4 +83,3 @@ class BytesPane {
     this.rows.draw();
   }
 }
-

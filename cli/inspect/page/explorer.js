@@ -132,7 +132,8 @@ class Explorer {
     const isNamed = model.data.labels.map(({ name }) => has(name));
     const matches = (field) =>
       isNamed[model.label(field)] || has(model.value(field)) || has(model.note(field));
-    const found = offset === null ? model.find(this.selected, direction, matches) : model.at(offset);
+    const found =
+      offset === null ? model.find(this.selected, direction, matches) : model.at(offset);
     byId("search-outcome").textContent = found === NONE ? "Not found" : "";
     this.select(found, offset ?? undefined);
   }

@@ -9,7 +9,11 @@ class FieldsPane {
     this.model = explorer.model;
     this.isOpen = new Uint8Array(this.model.count);
     this.listed = new Uint32Array(this.model.count); // The field of each row.
-    this.rows = new Rows(scroller, (row) => this.makeRow(this.listed[row]), () => this.highlight());
+    this.rows = new Rows(
+      scroller,
+      (row) => this.makeRow(this.listed[row]),
+      () => this.highlight(),
+    );
     this.isOpen[0] = 1;
     this.list();
     const fieldOf = ({ target }) => Number(target.closest(".row")?.dataset.field ?? NONE);
@@ -138,10 +142,9 @@ class FieldsPane {
 
   show(field) {
     const closed = this.model.path(this.model.parents[field]).filter((each) => !this.isOpen[each]);
-    closed.forEach((each) => (this.isOpen[each] = 1));
+    for (const each of closed) this.isOpen[each] = 1;
     if (closed.length > 0) this.list();
     this.rows.reveal(this.rowOf(field));
     this.rows.draw();
   }
 }
-

@@ -30,7 +30,9 @@ class SpaceMap {
     entry.append(element("span", "share", shareText(size, this.size)));
     const isOfUse = (field) => field !== NONE && model.about(field).use === use;
     const begins = (field) => isOfUse(field) && !isOfUse(model.parents[field]);
-    entry.addEventListener("click", () => explorer.select(model.find(explorer.selected, 1, begins)));
+    entry.addEventListener("click", () =>
+      explorer.select(model.find(explorer.selected, 1, begins)),
+    );
     return entry;
   }
 
@@ -101,4 +103,3 @@ class SpaceMap {
     marker.style.width = `${(100 * this.model.size(field)) / (this.size || 1)}%`;
   }
 }
-

@@ -34,7 +34,7 @@ class Model {
       while (open.length > this.depth(field)) this.afters[open.pop()] = field;
       this.parents[field] = open.at(-1) ?? NONE;
       open.push(field);
-      if (this.damage(field)) open.forEach((each) => (this.holdsDamage[each] = 1));
+      if (this.damage(field)) for (const each of open) this.holdsDamage[each] = 1;
     }
   }
 
@@ -120,4 +120,3 @@ function shareText(size, whole) {
   const percent = (100 * size) / (whole || 1);
   return size > 0 && percent < 0.1 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
-

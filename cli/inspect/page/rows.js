@@ -74,4 +74,3 @@ class Rows {
     this.onDrawn();
   }
 }
-
