@@ -15,7 +15,7 @@ from tests.support.client import Client
 from tests.support.growler import SERVICES, Growler
 from tests.support.mocks.aws import Aws
 from tests.support.services import service
-from tests.support.system import TIMEOUT_S, free_port
+from tests.support.system import TIMEOUT_S, free_port, wait_for
 
 _SAMPLE = re.compile(r"(\w+)(?:\{(.*)\})? (\S+)")
 _LABEL = re.compile(r'(\w+)="([^"]*)"')
@@ -55,35 +55,49 @@ class Deployment:
         self.aws.buckets = {"lake": {}}
         self.token = secrets.token_hex(32)
         ports: set[int] = set()
-        while len(ports) < 2 * len(SERVICES):
+        while len(ports) < 2 * len(SERVICES) + 2:
             ports.add(free_port())
         self.http_ports = {name: ports.pop() for name in SERVICES}
         self.grpc_ports = {name: ports.pop() for name in SERVICES}
-        # Never started: it is only the way to the ports.
-        self.growler = Growler(None, home, grpc_port=self.grpc_ports["catalog"])
-        self.growler.http_port = self.http_ports["catalog"]
-        self.growler.vendor_port = self.grpc_ports["vendor"]
+        self.growler = self._way_to(self.http_ports["catalog"], self.grpc_ports["catalog"])
+        self.replica = self._way_to(*ports)
+
+    def _way_to(self, http_port: int, grpc_port: int) -> Growler:
+        """It is never started, and only lends its clients."""
+        way = Growler(None, self.home, grpc_port=grpc_port)
+        way.http_port, way.vendor_port = http_port, self.grpc_ports["vendor"]
+        return way
 
     @contextlib.contextmanager
     def running(
-        self, flags: Sequence[str] = (), environment: Mapping[str, str] | None = None
+        self,
+        flags: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
+        *,
+        replicated: bool = False,
     ) -> Iterator["Deployment"]:
+        """`replicated` adds `replica`, a second catalog process that is the first's peer."""
+
+        def start(name: str, http_port: int, grpc_port: int) -> None:
+            words = ["--store=s3://lake/state", f"--port={http_port}", f"--grpc-port={grpc_port}"]
+            for other in {"vendor", "catalog"} - {name}:
+                words.append(f"--{other}-address=127.0.0.1:{self.grpc_ports[other]}")
+            if replicated and name == "catalog":
+                words.append(f"--peers={self.growler.grpc_address},{self.replica.grpc_address}")
+            own = {"GROWLER_SERVICE_TOKEN": self.token, **(environment or {})}
+            own |= self.aws.environment if name == "vendor" else {}
+            stack.enter_context(service(name, self.home, [*words, *flags], own))
+
         with self.aws, contextlib.ExitStack() as stack:
             for name in SERVICES:
-                own = {"GROWLER_SERVICE_TOKEN": self.token, **(environment or {})}
-                own |= self.aws.environment if name == "vendor" else {}
-                stack.enter_context(service(name, self.home, [*self._flags(name), *flags], own))
+                start(name, self.http_ports[name], self.grpc_ports[name])
+            if replicated:
+                start("catalog", self.replica.http_port, self.replica.grpc_port)
+                met = f"commits may be forwarded to {self.growler.grpc_address}"
+                wait_for(lambda: self.log("catalog", message=met), "the replicas to meet")
             stack.callback(self.growler.close)
+            stack.callback(self.replica.close)
             yield self
-
-    def _flags(self, name: str) -> list[str]:
-        peers = {"vendor", "catalog"} - {name}
-        return [
-            "--store=s3://lake/state",
-            f"--port={self.http_ports[name]}",
-            f"--grpc-port={self.grpc_ports[name]}",
-            *(f"--{peer}-address=127.0.0.1:{self.grpc_ports[peer]}" for peer in peers),
-        ]
 
     def vending_client(self) -> Client:
         """Of the catalog `main`, once that vends credentials and has the table `db.t`."""

@@ -5,11 +5,22 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/../setup/common.sh"
 cd "$ROOT"
 
+# To install the package would start a server, and conda-forge's has no promtool.
+unpack_prometheus() {
+    local folder=$CACHE/prometheus
+    local apt=(apt-get -qq -o "Dir::State::Lists=$folder/apt" -o "Dir::Cache=$folder/apt")
+    say "unpacking Debian's prometheus into .cache/prometheus"
+    mkdir -p "$folder/apt/partial" && cd "$folder/apt" || return
+    # One unreachable source fails the update, though the others may have the package.
+    "${apt[@]}" update || true
+    "${apt[@]}" download prometheus && dpkg-deb --extract prometheus_*.deb "$folder" &&
+        rm -r "$folder/apt"
+}
+
 need_build_packages
 need_python
-# Debian's package would start a server.
-need_conda prometheus prometheus=2.34.0
-PATH=$CACHE/prometheus/bin:$PATH
+need_folder prometheus "Debian's" unpack_prometheus
+PATH=$CACHE/prometheus/usr/bin:$PATH
 
 build //cli:growler
 exec "$PYTHON" -m pytest --override-ini testpaths=tests/monitoring "$@"
