@@ -22,11 +22,16 @@ groups:
           description: None of them was applied. The `reason` label of the request counters says why.
 
       - alert: GrowlerStoreDamaged
+        # These series begin with the first such request, in which increase() sees no rise.
         expr: >-
-          sum by (job, instance) (
-            increase(growler_grpc_requests_total{reason="STORE_DAMAGED"}[10m])
-            or increase(growler_http_requests_total{reason="STORE_DAMAGED"}[10m])
-          ) > 0
+          group by (job, instance) (
+            increase(growler_grpc_requests_total{reason="STORE_DAMAGED"}[10m]) > 0
+            or increase(growler_http_requests_total{reason="STORE_DAMAGED"}[10m]) > 0
+            or (growler_grpc_requests_total{reason="STORE_DAMAGED"}
+              unless growler_grpc_requests_total{reason="STORE_DAMAGED"} offset 10m)
+            or (growler_http_requests_total{reason="STORE_DAMAGED"}
+              unless growler_http_requests_total{reason="STORE_DAMAGED"} offset 10m)
+          )
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} refuses a damaged root or segment."

@@ -100,13 +100,23 @@ def scenario(name, series, firing):
     }
 
 
+def check(folder, *scenarios):
+    file = folder / "test.yaml"
+    file.write_text(yaml.safe_dump({"rule_files": [str(ALERTS)], "tests": list(scenarios)}))
+    assert "SUCCESS" in promtool("test", "rules", str(file))
+
+
 @pytest.mark.parametrize("name", [rule["alert"] for rule in alert_rules()])
 def test_an_alert_fires_when_it_should_and_only_then(name, tmp_path):
     labels, firing, quiet = CASES[name]
-    tests = [scenario(name, firing, labels), scenario(name, quiet, None)]
-    file = tmp_path / "test.yaml"
-    file.write_text(yaml.safe_dump({"rule_files": [str(ALERTS)], "tests": tests}))
-    assert "SUCCESS" in promtool("test", "rules", str(file))
+    check(tmp_path, scenario(name, firing, labels), scenario(name, quiet, None))
+
+
+@pytest.mark.parametrize("door", ["grpc", "http"])
+@pytest.mark.parametrize("values", ["_x28 1 1", "1x28 2 2"], ids=["first", "later"])
+def test_one_refusal_of_a_damaged_store_is_enough(door, values, tmp_path):
+    series = {f'growler_{door}_requests_total{{reason="STORE_DAMAGED"}}': values}
+    check(tmp_path, scenario("GrowlerStoreDamaged", series, HERE))
 
 
 def test_a_summary_names_only_labels_that_its_alert_has():
