@@ -12,6 +12,7 @@ from tests.support.system import REPOSITORY, find_program
 _CACHE = REPOSITORY / ".cache/java"
 _LIST_CLASSPATH = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
 _BUILD_TIMEOUT_S = 900
+_LINT = ("-Xlint:all,-path,-classfile", "-Werror")  # Those two find fault with the libraries.
 # For programs that end before the optimising compiler would pay for itself. Not for benchmarks.
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
@@ -53,7 +54,7 @@ def _compile(pom: Path, libraries: str) -> Path:
     classes = _CACHE / f"{_digest([pom, *sources])}.classes"
     if sources and not classes.exists():
         partial = classes.with_suffix(".partial")
-        options = ["-encoding", "UTF-8", "-proc:none", "-cp", libraries]
+        options = ["-encoding", "UTF-8", "-proc:none", *_LINT, "-cp", libraries]
         _run(find_program("javac"), *options, "-d", partial, *sources)
         partial.rename(classes)
     return classes

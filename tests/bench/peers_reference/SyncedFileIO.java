@@ -15,6 +15,8 @@ import org.apache.iceberg.io.SeekableInputStream;
  * and without Hadoop's native library it starts a chmod process for each.
  */
 public class SyncedFileIO implements FileIO {
+  private static final long serialVersionUID = 1;
+
   private static Path path(String location) {
     return Path.of(location.replaceFirst("^file:", ""));
   }
