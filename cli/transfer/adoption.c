@@ -176,7 +176,7 @@ static const char *advise(const adoption *self, arena *memory, status refusal, c
                             ". Add its folder: growler catalog set %s allowed-locations=FOLDER,...",
                             catalog);
     }
-    if (strstr(refusal.message, "--file-root") != NULL ||
+    if (strstr(refusal.message, "--file-roots") != NULL ||
         strstr(refusal.message, "--allowed-locations") != NULL) {
         return ". Add its folder to that flag of the services, and restart them";
     }

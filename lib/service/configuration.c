@@ -20,7 +20,7 @@ static const char *names[] = {
     "catalog-address", "vendor-address", "vendor-port", "peers",
     /* The catalog. */
     "oidc-issuer", "oidc-audience", "oidc-jwks-url", "oidc-principal-claim", "oidc-groups-claim",
-    "file-root",
+    "file-roots",
     /* The vendor. */
     "store-role", "sealing-key", "secrets-dir", "webhook-url", "webhook-schemes", "allowed-roles",
     "allowed-locations", "no-seccomp",

@@ -11,7 +11,7 @@ flag_list catalog_flags(arena *memory, catalog_options *out) {
          .text = &out->oidc_principal_claim},
         {"oidc-groups-claim", "NAME", "The claim that lists its groups. By default, groups.",
          .text = &out->oidc_groups_claim},
-        {"file-root", "LIST", "With --auth, the local folders that may hold objects.",
+        {"file-roots", "LIST", "With --auth, the local folders that may hold objects.",
          .text = &out->file_roots},
         {"peers", "LIST", "Each replica's gRPC HOST:PORT, so that commits go to the last writer.",
          .text = &out->peers},

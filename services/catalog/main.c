@@ -47,7 +47,7 @@ static status read_settings(arena *memory, core_settings *out) {
     out->file_roots = text_split_list(memory, options.file_roots == NULL ? "" : options.file_roots);
     for (size_t i = 0; i < out->file_roots.count; i++) {
         const char **root = &out->file_roots.items[i];
-        TRY(status_wrap(layout_store_url(memory, *root, root), "--file-root"));
+        TRY(status_wrap(layout_store_url(memory, *root, root), "--file-roots"));
     }
     out->peers = text_split_list(memory, options.peers == NULL ? "" : options.peers);
     return oidc_new(memory,

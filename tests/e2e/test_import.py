@@ -291,8 +291,8 @@ def test_a_folder_that_is_not_allowed_says_what_to_set(start_governed, mock, add
     add_table(("db",), "t")
     lake = tmp_path.resolve() / "lake"
     growler = start_governed().growler
-    assert "--file-root. Add its folder" in Import(growler, mock.endpoint).stderr
-    growler.flags.append(f"--file-root={lake}")
+    assert "--file-roots. Add its folder" in Import(growler, mock.endpoint).stderr
+    growler.flags.append(f"--file-roots={lake}")
     growler.restart()
     growler.catalog_command("set", "main", f"allowed-locations=file://{lake}-not")
     assert "growler catalog set main allowed-locations=" in Import(growler, mock.endpoint).stderr

@@ -37,7 +37,7 @@ status check_file_root(const core *self, const char *url) {
                 part.is_within_one || locations_cover(self->settings.file_roots, place),
             INVALID_ARGUMENT,
             "Invalid location `%s`: with authentication, a local one must be in the catalog's "
-            "warehouse or under a --file-root",
+            "warehouse or under one of --file-roots",
             url);
     return OK;
 }

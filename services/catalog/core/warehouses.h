@@ -7,8 +7,8 @@
 MUST_USE status check_outside_other_warehouses(const core *self, const state *registry, uuid own,
                                                const char *url);
 
-/* With authentication, refuses a local place that is outside the store's warehouses and every
- * `--file-root`. */
+/* With authentication, refuses a local place that is outside the store's warehouses and all
+ * `--file-roots`. */
 MUST_USE status check_file_root(const core *self, const char *url);
 
 /* Adds a warehouse to a catalog's entry in the registry, unless it is there. */

@@ -22,7 +22,7 @@ def register(path, file):
 
 def test_a_location_outside_the_warehouse_needs_its_privilege(start_governed, tmp_path):
     shared = tmp_path.resolve() / "shared"
-    root = start_governed([f"--file-root={shared}"])
+    root = start_governed([f"--file-roots={shared}"])
     root.create_tables("a", "t")
     ana = root.new_user("ana", "catalog:main", *USE, "CREATE_TABLE", "MODIFY_TABLE")
     outside = f"file://{shared}/x"
@@ -41,9 +41,9 @@ def test_a_location_outside_the_warehouse_needs_its_privilege(start_governed, tm
     assert ana.table("a.x").metadata.location == outside
 
     for client in ana, root:
-        with refused("INVALID_ARGUMENT", "--file-root"):
+        with refused("INVALID_ARGUMENT", "--file-roots"):
             client.commit({"create_table": new_table("a.y", location=f"{tmp_path}/elsewhere")})
-    with refused("INVALID_ARGUMENT", "--file-root"):
+    with refused("INVALID_ARGUMENT", "--file-roots"):
         root.CreateCatalog(name="other", properties={"warehouse": f"{tmp_path}/elsewhere"})
 
 
