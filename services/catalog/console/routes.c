@@ -38,10 +38,11 @@ static status answer_routes(question *self) {
     return OK;
 }
 
-static status dispatch(question *self, const char *path) {
+static status dispatch(question *self, const char *path, http_labels *labels) {
     TRY(core_authenticate(self->core));
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
         if (text_equal(routes[i].path, path)) {
+            labels->route = routes[i].path + strlen(ROOT_PATH);
             return routes[i].answer(self);
         }
     }
@@ -54,7 +55,7 @@ static status serve_data(core *catalogs, const http_server_request *request,
     question asked = {core_request_new(catalogs, request->call, memory, http_server_peer(request),
                                        http_server_operation(request)),
                       request->query, .reply = json_hold(memory, json_object())};
-    TRY(core_finish(asked.core, dispatch(&asked, request->path)));
+    TRY(core_finish(asked.core, dispatch(&asked, request->path, &reply->labels)));
     const char *json = json_text_of(memory, asked.reply);
     if (asked.metadata.size > 0) {
         static const char opening[] = "{\"metadata\":";
@@ -82,6 +83,7 @@ static status serve(core *catalogs, const http_server_request *request, http_ser
     if (text_starts_with(request->path, DATA_PATH)) {
         return serve_data(catalogs, request, reply);
     }
+    reply->labels.route = "{file}";
     const page_file *file = page_file_named(request->path + strlen(ROOT_PATH));
     REQUIRE(file != NULL, UNIMPLEMENTED, "the console has no such file. It is at " ROOT_PATH);
     reply->content_type = file->content_type;
@@ -130,6 +132,8 @@ static void refuse(UNUSED void *catalogs, const http_server_request *request, st
 
 static void handle(void *catalogs, const http_server_request *request, http_server_reply *reply) {
     SCOPED(status_release) status result = serve(catalogs, request, reply);
+    reply->labels.api = "console";
+    reply->labels.outcome = result.reason;
     if (!failed(result)) {
         add_guards(request, reply);
         return;

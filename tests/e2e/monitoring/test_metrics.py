@@ -63,6 +63,22 @@ def test_calls_are_counted_by_method_or_route_and_by_code(growler, client):
     assert shown.total("growler_http_request_duration_seconds_bucket", **load, le="+Inf") == 3
 
 
+def test_the_consoles_requests_are_counted_under_its_own_name(growler):
+    for path in ("", "data/caller", "data/missing", "missing.js"):
+        growler.http("GET", f"/ui/{path}")
+    counted = {
+        (own["api"], own["route"], own["code"], own["reason"]): value
+        for name, own, value in Scrape(growler.http_port).samples
+        if name == "growler_http_requests_total"
+    }
+    assert counted == {
+        ("console", "{file}", "200", "OK"): 1,
+        ("console", "data/caller", "200", "OK"): 1,
+        ("console", "none", "404", "UNIMPLEMENTED"): 1,
+        ("console", "{file}", "404", "UNIMPLEMENTED"): 1,
+    }
+
+
 def test_commits_are_counted_by_outcome(deployment):
     start = deployment.scrape()
     assert [value for name, _, value in start.samples if name == COMMITS] == [0] * 5

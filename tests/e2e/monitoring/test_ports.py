@@ -71,6 +71,8 @@ def test_a_stranger_reads_the_metrics_and_learns_no_name_from_them(root):
         ("PRIVATE", "/iceberg/v1/config"),
         ("GET", "/private"),
         ("GET", "/api/private"),
+        ("GET", "/ui/private"),
+        ("GET", "/ui/data/private"),
     ):
         assert not growler.http(method, path).ok
 
