@@ -54,13 +54,10 @@ class Deployment:
         self.aws = Aws()
         self.aws.buckets = {"lake": {}}
         self.token = secrets.token_hex(32)
-        ports: set[int] = set()
-        while len(ports) < 2 * len(SERVICES) + 2:
-            ports.add(free_port())
-        self.http_ports = {name: ports.pop() for name in SERVICES}
-        self.grpc_ports = {name: ports.pop() for name in SERVICES}
+        self.http_ports = {name: free_port() for name in SERVICES}
+        self.grpc_ports = {name: free_port() for name in SERVICES}
         self.growler = self._way_to(self.http_ports["catalog"], self.grpc_ports["catalog"])
-        self.replica = self._way_to(*ports)
+        self.replica = self._way_to(free_port(), free_port())
 
     def _way_to(self, http_port: int, grpc_port: int) -> Growler:
         """It is never started, and only lends its clients."""

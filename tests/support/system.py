@@ -1,7 +1,9 @@
 """Paths, ports, programs and waiting."""
 
 import contextlib
+import itertools
 import os
+import random
 import shutil
 import signal
 import socket
@@ -19,6 +21,9 @@ _CLOUD_PREFIXES = (
     *("GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_EMULATOR_", "HADOOP_", "KRB5"),
     *("MINIO_", "PYICEBERG_", "GROWLER_"),
 )
+# Below those that Linux gives to outgoing connections, which could take one before its server
+# starts. Even, to leave room for `and_next`, and in an order of this process's own.
+_PORTS = itertools.cycle(random.SystemRandom().sample(range(20000, 32000, 2), 6000))
 _T = TypeVar("_T")
 
 
@@ -53,8 +58,8 @@ def free_port(*, and_next: bool = False) -> int:
     """A port that was free just now. Where a program can pick its own, give it 0 instead."""
 
     def attempt() -> int | None:
-        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", 0)) as listener:
-            port = int(listener.getsockname()[1])
+        port = next(_PORTS)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             if and_next:
                 socket.create_server(("127.0.0.1", port + 1)).close()
             return port
