@@ -1,5 +1,6 @@
 #include "cli/transfer/session.h"
 
+#include "cli/remote.h"
 #include "lib/base/clock.h"
 #include "lib/cloud/endpoint.h"
 #include "lib/http/client.h"
@@ -22,12 +23,20 @@ struct session {
     const char *token;
 };
 
+bool session_is_this_machine(arena *memory, const char *url) {
+    const char *host = strstr(url, "//") + 2;
+    size_t size = host[0] == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/");
+    return remote_is_this_machine(arena_printf(memory, "%.*s", (int)size, host));
+}
+
 static bool may_pass(int code) {
     return code == 429 || code == 502 || code == 503 || code == 504;
 }
 
 static status fetch(const session *self, arena *memory, http_fetch request, http_answer *out) {
     request.answer_bytes_max = ANSWER_BYTES_MAX;
+    /* A secret for this machine may be in plain text, which a proxy would take elsewhere. */
+    request.bypasses_proxy = session_is_this_machine(memory, request.url);
     for (int attempt = 1;; attempt++) {
         *out = (http_answer){0};
         SCOPED(status_release)
@@ -56,6 +65,9 @@ static void blot_out(char *text, const char *secret) {
 /* "HTTP 403: the server's words", which may quote what it was sent. */
 static const char *explain(const session *self, arena *memory, const http_answer *answer,
                            const char *token) {
+    if (answer->code / 100 == 3) {
+        return arena_printf(memory, "HTTP %d, a redirect, which is not followed", answer->code);
+    }
     json_t *body = NULL;
     status_release(json_parse(memory, answer->body, &body));
     const json_t *candidates[] = {json_member(json_member(body, "error"), "message"),
@@ -69,8 +81,9 @@ static const char *explain(const session *self, arena *memory, const http_answer
                 blot_out(words, self->client_secret);
                 blot_out(words, uri_encode(memory, self->client_secret, URI_ENCODE_SLASH));
             }
-            return arena_printf(memory, "HTTP %d: %.*s", answer->code, EXPLANATION_BYTES_MAX,
-                                words);
+            words[strnlen(words, EXPLANATION_BYTES_MAX)] = '\0';
+            text_repair_utf8(words);
+            return arena_printf(memory, "HTTP %d: %s", answer->code, words);
         }
     }
     return arena_printf(memory, "HTTP %d", answer->code);
@@ -101,7 +114,7 @@ static status sign_in(session *self) {
         .body = slice_of_text(form)};
     http_answer answer;
     TRY(fetch(self, &scratch, request, &answer));
-    REQUIRE(answer.code == HTTP_OK, PERMISSION_DENIED,
+    REQUIRE(answer.code == HTTP_OK, MISCONFIGURED,
             "%s gave no token (%s): check the credential, --source-scope and --source-oauth-url",
             request.url, explain(self, &scratch, &answer, NULL));
     json_t *body = NULL;
@@ -141,15 +154,16 @@ status session_get(session *self, arena *memory, const char *url, json_t **out, 
     const char *token = NULL;
     http_answer answer;
     TRY(take_token(self, NULL, &token));
-    SCOPED(status_release) status sent = get_as(self, memory, url, token, &answer);
-    *code = sent.reason == REASON_LIMIT_EXCEEDED ? HTTP_OK : 0;
-    TRY(TAKE(sent));
+    TRY(get_as(self, memory, url, token, &answer));
     if (refuses_identity(&answer) && self->client_secret != NULL) {
         TRY(take_token(self, token, &token));
         TRY(get_as(self, memory, url, token, &answer));
     }
-    REQUIRE(!refuses_identity(&answer), PERMISSION_DENIED, "the source %s (%s): " HOW_TO_SIGN_IN,
+    /* Not PERMISSION_DENIED, which would bring advice on this catalog's own privileges. */
+    REQUIRE(!refuses_identity(&answer), MISCONFIGURED, "the source %s (%s): " HOW_TO_SIGN_IN,
             token == NULL ? "needs an identity" : "refuses the token",
+            explain(self, memory, &answer, token));
+    REQUIRE(!may_pass(answer.code), SERVICE_UNAVAILABLE, "the source keeps answering %s",
             explain(self, memory, &answer, token));
     *code = answer.code;
     REQUIRE(answer.code == HTTP_OK, MISCONFIGURED, "the source answered %s",

@@ -13,10 +13,12 @@ typedef struct {
 
 typedef struct session session;
 
+bool session_is_this_machine(arena *memory, const char *url);
+
 /* It lasts as long as the arena. The settings' texts are borrowed. */
 MUST_USE status session_open(arena *memory, session_settings settings, session **out);
 
 /* Tries again after a failure that may pass, and renews a token that has expired. `code` gets the
- * HTTP status, or 0 if the source is unusable: it is unreachable, or refuses the identity. No
- * message holds a secret. */
+ * HTTP status, or 0 if the source may be unusable: it gave no answer, stays busy, or refuses the
+ * identity. No message holds a secret. */
 MUST_USE status session_get(session *self, arena *memory, const char *url, json_t **out, int *code);

@@ -10,16 +10,25 @@ struct source {
     session *through;
     const char *base;      /* Up to and with the prefix. */
     const char *separator; /* Of a namespace's levels, encoded. */
-    bool promises_views;
-    atomic_bool lacks_views;
+    bool promises_views;   /* By its list of endpoints, or by having listed some. */
+    bool denies_views;     /* By that list. */
+    bool has_refused_views;
     atomic_bool is_lost;
 };
 
 static const char *const collections[] = {"namespaces", "tables", "views"};
 
+static bool still_answers(const source *self, arena *memory) {
+    int code = 0;
+    const char *url = TEXT_CONCAT(memory, self->base, "/namespaces?pageSize=1&pageToken=");
+    status_release(session_get(self->through, memory, url, &(json_t *){NULL}, &code));
+    return code != 0;
+}
+
+/* One table that the source can never serve must not end every run at the same place. */
 static status get(source *self, arena *memory, const char *url, json_t **out, int *code) {
     status result = session_get(self->through, memory, url, out, code);
-    if (*code == 0) {
+    if (*code == 0 && (self->base == NULL || !still_answers(self, memory))) {
         self->is_lost = true;
     }
     return result;
@@ -65,7 +74,7 @@ static status read_config(source *self, arena *memory, const char *url, const js
     text_list endpoints = {0};
     TRY(json_optional_texts(memory, config, "endpoints", &endpoints));
     self->promises_views = text_list_has(endpoints, LIST_VIEWS_ENDPOINT);
-    self->lacks_views = endpoints.count > 0 && !self->promises_views;
+    self->denies_views = endpoints.count > 0 && !self->promises_views;
     return OK;
 }
 
@@ -92,7 +101,7 @@ bool source_is_lost(const source *self) {
 }
 
 bool source_lacks_views(const source *self) {
-    return self->lacks_views;
+    return self->denies_views || (self->has_refused_views && !self->promises_views);
 }
 
 static const char *encode_namespace(const source *self, arena *memory, text_list namespace) {
@@ -176,7 +185,7 @@ static bool is_unknown_route(int code) {
 
 status source_list(source *self, arena *memory, text_list namespace, item_kind kind,
                    item_list *out) {
-    if (kind == ITEM_VIEW && self->lacks_views) {
+    if (kind == ITEM_VIEW && self->denies_views) {
         return OK;
     }
     int code = 0;
@@ -185,7 +194,7 @@ status source_list(source *self, arena *memory, text_list namespace, item_kind k
     status result = list_pages(self, memory, (item){kind, .namespace = namespace}, out, &code);
     if (kind == ITEM_VIEW && !self->promises_views && out->count == count_before &&
         is_unknown_route(code)) {
-        self->lacks_views = true;
+        self->has_refused_views = true;
         return OK;
     }
     self->promises_views = self->promises_views || (kind == ITEM_VIEW && !failed(result));

@@ -12,7 +12,7 @@ typedef struct source source;
 MUST_USE status source_open(arena *memory, session *through, const char *url, const char *warehouse,
                             source **out);
 
-/* Whether it has been unreachable, or has refused the identity. */
+/* Whether it has ceased to answer any request, or to take the identity. */
 bool source_is_lost(const source *self);
 /* Whether it has said that it serves no views. */
 bool source_lacks_views(const source *self);

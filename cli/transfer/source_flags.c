@@ -27,12 +27,6 @@ flag_list source_flags(arena *memory, source_choices *out) {
     return flags_join(memory, (flag_list)FLAG_LIST(flags), (flag_list){0});
 }
 
-static const char *host_of(arena *memory, const char *url) {
-    const char *host = strstr(url, "//") + 2;
-    size_t size = host[0] == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":/");
-    return arena_printf(memory, "%.*s", (int)size, host);
-}
-
 static const char *checked_url(const invocation *self, const char *name, const char *typed,
                                bool needs_protection) {
     const char *url = NULL;
@@ -41,7 +35,7 @@ static const char *checked_url(const invocation *self, const char *name, const c
         usage_exit(self->command, "%s: %s", name, parsed.message);
     }
     if (needs_protection && text_starts_with(url, "http:") &&
-        !remote_is_this_machine(host_of(self->memory, url))) {
+        !session_is_this_machine(self->memory, url)) {
         usage_exit(self->command,
                    "%s is another machine, which would get the secret in plain text: use https://, "
                    "or give --source-plaintext",

@@ -156,6 +156,9 @@ static void describe(transfer *job, const http_fetch *request, struct curl_slist
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS,
                          request->body.size == 0 ? "" : (const char *)request->body.data);
     }
+    if (request->bypasses_proxy) {
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    }
     /* OpenSSL's variable for a private authority, which libcurl does not read by itself. */
     const char *authorities = getenv("SSL_CERT_FILE");
     if (!text_is_empty(authorities)) {

@@ -18,6 +18,7 @@ typedef struct {
     slice body;              /* For PUT and POST. */
     size_t answer_bytes_max; /* A longer body is LIMIT_EXCEEDED. 0 for no limit. */
     int64_t timeout_ms;      /* If not 0, a slower server is SERVICE_UNAVAILABLE. */
+    bool bypasses_proxy;     /* Whatever `http_proxy` and its like say. */
 } http_fetch;
 
 typedef struct {

@@ -1,19 +1,23 @@
 """`growler import`, from another Growler and a mock. tests/interop has the reference server."""
 
 import json
+import os
+import pty
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.client import Client
+from tests.support.growler import PROGRAM
 from tests.support.iceberg_rest import view_definition
 from tests.support.manifests import SCHEMA, SharedTable, local, pairs, rows, scan
 from tests.support.mocks.aws import Aws, Key
 from tests.support.mocks.objects import Stored
 from tests.support.mocks.rest_catalog import RestCatalogMock, error
-from tests.support.mocks.server import HANG_UP, Response
+from tests.support.mocks.server import HANG_UP, STALL, Response
 from tests.support.moving import Import
-from tests.support.system import files_under
+from tests.support.system import TIMEOUT_S, files_under, wait_for
 
 ODD = "é /?#%+&\u202e"
 FILLED = ["db", "db:inner", "db.events", "db.report", "db:inner.empty"]
@@ -181,8 +185,25 @@ def test_a_flat_source_without_views(growler, mock, add_table):
     assert Import(growler, mock.endpoint).outcomes["a"] == "SOURCE_FAILED"
 
 
+def test_one_refusal_to_list_views_does_not_hide_the_others(growler, old, mock):
+    mock.namespaces = {("a",): {}, ("b",): {}}
+    mock.relations[("b",), "views", "v"] = old.rest("GET", "namespaces/db/views/report").json()
+    mock.inject(error(404, "gone"), when=lambda r: r.path.endswith("/a/views"))
+    done = Import(growler, mock.endpoint)
+    assert (done.outcomes["b.v"], done.stderr) == ("imported", "")
+
+
+def test_a_terminal_shows_progress(growler, old):
+    screen, terminal = pty.openpty()
+    command = [PROGRAM, "import", f"--address={growler.grpc_address}", old.iceberg_url]
+    subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, check=True, timeout=TIMEOUT_S)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as drawn:
+        assert b" 1 of 3 tables and views" in drawn.read(4096)
+
+
 def test_each_fault_skips_only_its_own_object(growler, mock, add_table):
-    names = ["denied", "garbled", "staged", "lost", "busy", "fine"]
+    names = ["denied", "garbled", "staged", "lost", "busy", "fine", "mute", "wordy", "closed"]
     files = {name: add_table(("db",), name) for name in names}
     add_table(("loop",), "t")
     add_table(("refused",), "t")
@@ -196,31 +217,50 @@ def test_each_fault_skips_only_its_own_object(growler, mock, add_table):
     fail("/denied", error(403, "not yours \x1b[2J"))
     fail("/garbled", Response(200, '{"config": {"key": hush}}'))
     fail("/busy", Response(429, headers={"Retry-After": "0"}), 3)
+    fail("/mute", error(504, "too slow"), 5)
+    fail("/wordy", error(500, "a" + "é" * 500))
+    fail("/closed", error(401, "not for you"))
     fail("/loop/tables", Response(200, '{"identifiers": [], "next-page-token": "again"}'), 2)
     done = Import(growler, mock.endpoint)
     assert done.outcomes == {
         **dict.fromkeys(["db", "db.busy", "db.fine"], "imported"),
         **dict.fromkeys(["db.denied", "db.garbled", "db.staged", "loop"], "SOURCE_FAILED"),
+        **dict.fromkeys(["db.mute", "db.wordy", "db.closed"], "SOURCE_FAILED"),
         "db.lost": "FILE_NOT_FOUND",
         "refused": "INVALID_ARGUMENT",
     }
     assert (done.code, mock.faults_left, "HTTP 403: not yours" in done.stderr) == (1, 0, True)
-    assert "skipped 2 namespaces, 4 tables and 0 views" in done.stderr
+    assert "skipped 2 namespaces, 7 tables and 0 views" in done.stderr
     assert "\x1b" not in done.stderr and "hush" not in done.stderr + done.done.stdout
 
 
-def test_a_run_that_loses_its_source_goes_on_the_next_time(growler, mock, add_table):
+@pytest.mark.parametrize("outage", [HANG_UP, Response(503, headers={"Retry-After": "0"})])
+def test_a_run_that_loses_its_source_goes_on_the_next_time(growler, mock, add_table, outage):
     for number in range(30):
         add_table(("db",), f"t{number:02}")
-    mock.inject(HANG_UP, when=lambda r: "/tables/t1" in r.path, times=1000)
+    mock.inject(outage, when=lambda r: "/t1" in r.path or "pageSize=1&" in r.target, times=1000)
     first = Import(growler, mock.endpoint)
-    assert (first.code != 0, first.report["reached_end"]) == (True, False)
+    assert (first.code, first.report["reached_end"]) == (6, False)
     assert "goes on if it is run again" in first.stderr
     assert first.outcomes["db.t00"] == "imported" and "db.t10" not in first.outcomes
     mock.clear_faults()
     second = Import(growler, mock.endpoint)
     assert (second.code, len(second.outcomes)) == (0, 31)
     assert {name for name, how in second.outcomes.items() if how == "present"} == {*first.outcomes}
+
+
+def test_a_run_that_is_killed_goes_on_the_next_time(growler, client, mock, add_table):
+    names = [f"t{number}" for number in range(30)]
+    files = [add_table(("db",), name) for name in names]
+    mock.inject(STALL, when=lambda r: r.path.endswith("/t20"))
+    command = [PROGRAM, "import", f"--address={growler.grpc_address}", mock.endpoint]
+    with subprocess.Popen(command) as first:
+        wait_for(lambda: mock.faults_left == 0, "the request that stalls")
+        first.kill()
+    second = Import(growler, mock.endpoint)
+    assert (second.code, second.outcomes["db.t20"]) == (0, "imported")
+    assert list(second.outcomes.values()).count("present") > 10
+    assert [client.table(f"db.{name}").metadata_location for name in names] == files
 
 
 def test_two_imports_at_once_bring_each_object_once(growler, mock, add_table):
@@ -239,6 +279,7 @@ def test_a_token_comes_from_a_variable_or_a_file_and_is_never_shown(growler, moc
     wrong = {"GROWLER_SOURCE_TOKEN": "wrong-token"}
     refusal = Import(growler, mock.endpoint, environment=wrong).stderr
     assert "refuses the token" in refusal and "wrong-token" not in refusal
+    assert "whoami" not in refusal
     assert (
         Import(growler, mock.endpoint, environment={"GROWLER_SOURCE_TOKEN": mock.token}).code == 0
     )
@@ -263,14 +304,35 @@ def test_client_credentials_buy_a_token_whenever_one_expires(growler, mock):
     assert {r.path for r in mock.requests if r.method == "POST"} == {"/v1/oauth/tokens", "/idp"}
 
 
-def test_no_token_goes_to_a_server_that_it_is_not_for(root, mock):
+def test_the_catalogs_own_token_does_not_go_to_the_source(root, mock):
+    assert Import(root.growler, mock.endpoint).code == 0
+    assert {request.headers.get("authorization") for request in mock.requests} == {None}
+
+
+@pytest.mark.parametrize("variable", ["GROWLER_SOURCE_TOKEN", "GROWLER_SOURCE_CREDENTIAL"])
+def test_no_secret_goes_to_another_server(growler, mock, variable):
+    mock.credential = {"grant_type": "client_credentials", "scope": "catalog"}
+    mock.credential["client_secret"] = "hush"
     with RestCatalogMock() as other:
-        mock.config["overrides"]["uri"] = other.endpoint
-        assert Import(root.growler, mock.endpoint).code == 0
-        assert not any("authorization" in request.headers for request in mock.requests)
-        mock.inject(Response(302, headers={"Location": f"{other.endpoint}/v1/config"}))
-        assert "HTTP 302" in Import(root.growler, mock.endpoint).stderr
+        own = {variable: "hush", "http_proxy": other.endpoint, "no_proxy": ""}
+        own["no_grpc_proxy"] = "127.0.0.1"
+        mock.config["overrides"] = {"uri": other.endpoint, "oauth2-server-uri": other.endpoint}
+        assert Import(growler, mock.endpoint, environment=own).code == 0
+        for code in 302, 307:
+            mock.inject(Response(code, headers={"Location": f"{other.endpoint}/v1/config"}))
+            assert (
+                f"HTTP {code}, a redirect" in Import(growler, mock.endpoint, environment=own).stderr
+            )
         assert other.requests == []
+
+
+def test_no_setting_chooses_a_catalog_or_where_a_secret_goes(growler, client, mock):
+    mock.namespaces["db",] = {}
+    assert Import(growler, mock.endpoint, environment={"GROWLER_CATALOG": "host:1"}).code == 0
+    assert client.namespaces() == ["db"]
+    for name, value in ("PLAINTEXT", "true"), ("OAUTH_URL", mock.endpoint):
+        refused = Import(growler, mock.endpoint, environment={f"GROWLER_SOURCE_{name}": value})
+        assert (refused.code, "unknown setting" in refused.stderr) == (2, True)
 
 
 def test_a_secret_leaves_the_machine_in_plain_text_only_when_told_to(growler, mock):
@@ -285,6 +347,16 @@ def test_a_secret_leaves_the_machine_in_plain_text_only_when_told_to(growler, mo
 def test_a_url_with_a_password_is_refused_and_not_repeated(growler, mock):
     done = Import(growler, mock.endpoint.replace("//", "//me:hush@"))
     assert (done.code, "hush" in done.stderr, mock.requests) == (2, False, [])
+
+
+def test_a_namespace_that_is_refused_can_be_made_by_hand(growler, client, mock, add_table):
+    add_table(("db",), "t")
+    mock.namespaces["db",] = {"s3-secret-access-key": "hush"}
+    assert Import(growler, mock.endpoint).outcomes == {"db": "INVALID_ARGUMENT"}
+    client.CreateNamespace(namespace=["db"])
+    done = Import(growler, mock.endpoint)
+    assert done.outcomes == {"db": "PROPERTIES_DIFFER", "db.t": "imported"}
+    assert "hush" not in done.stderr + done.done.stdout
 
 
 def test_a_folder_that_is_not_allowed_says_what_to_set(start_governed, mock, add_table, tmp_path):
