@@ -1,16 +1,14 @@
 """Growler against Iceberg's reference REST server. docs/compatibility.md describes the test."""
 
 import re
-import subprocess
 from itertools import product
-from pathlib import Path
 
 import pytest
 
 from tests.interop.differential.differences import DIFFERENCES
 from tests.interop.differential.history import History, Servers
 from tests.support.iceberg_rest import Rest, compact, new_catalog
-from tests.support.java import JavaProject
+from tests.support.reference import reference_server
 from tests.support.system import REPOSITORY
 
 SHARED_UPDATES = "assign-uuid upgrade-format-version add-schema set-location set-properties"
@@ -37,11 +35,8 @@ STEPS_PER_PHASE = {"tables": 16, "views": 4}
 
 @pytest.fixture(scope="module")
 def reference():
-    command = JavaProject(Path(__file__).parents[1] / "iceberg_java").command("ReferenceServer")
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as java:
-        rest = Rest(java.stdout.readline().strip() + "v1")
+    with reference_server() as url:
+        rest = Rest(f"{url}/v1")
         rest.ok("POST", "namespaces", {"namespace": ["db"]})
         yield rest
 
