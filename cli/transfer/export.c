@@ -189,8 +189,7 @@ static status export_catalog(invocation *remote) {
 status command_export(arena *memory, int argc, char **argv) {
     static const action only[] = {{.run = export_catalog}};
     const char *catalog = "main";
-    const flag flags[] = {
-        {"catalog", "NAME", "The catalog to export.", .text = &catalog, .is_typed_only = true}};
+    const flag flags[] = {{"catalog", "NAME", "The catalog to export.", .text = &catalog}};
     const remote_command command = {
         "Writes every metadata.json and manifest list that is only inline so far, and lists\n"
         "each table's and view's file, which any Iceberg catalog can register.",

@@ -151,8 +151,7 @@ status command_import(arena *memory, int argc, char **argv) {
     static const action only[] = {{NULL, "URL", 1, 1, .run = import_catalog}};
     options chosen = {.catalog = "main"};
     const flag flags[] = {
-        {"catalog", "NAME", "The catalog to import into.", .text = &chosen.catalog,
-         .is_typed_only = true},
+        {"catalog", "NAME", "The catalog to import into.", .text = &chosen.catalog},
         {"dry-run", NULL, "Lists what it would do, and changes nothing.",
          .boolean = &chosen.is_dry_run},
     };

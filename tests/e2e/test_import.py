@@ -326,10 +326,11 @@ def test_no_secret_goes_to_another_server(growler, mock, variable):
         assert other.requests == []
 
 
-def test_no_setting_chooses_a_catalog_or_where_a_secret_goes(growler, client, mock):
+def test_a_setting_chooses_the_catalog_but_not_where_a_secret_goes(growler, client, mock):
     mock.namespaces["db",] = {}
-    assert Import(growler, mock.endpoint, environment={"GROWLER_CATALOG": "host:1"}).code == 0
-    assert client.namespaces() == ["db"]
+    client.CreateCatalog(name="other")
+    assert Import(growler, mock.endpoint, environment={"GROWLER_CATALOG": "other"}).code == 0
+    assert (Client(growler, "other").namespaces(), client.namespaces()) == (["db"], [])
     for name, value in ("PLAINTEXT", "true"), ("OAUTH_URL", mock.endpoint):
         refused = Import(growler, mock.endpoint, environment={f"GROWLER_SOURCE_{name}": value})
         assert (refused.code, "unknown setting" in refused.stderr) == (2, True)

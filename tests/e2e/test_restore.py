@@ -207,7 +207,7 @@ def test_a_backup_is_never_written_over_and_is_refused_if_cut_short(
 def test_the_setting_catalog_chooses_no_catalog(start_growler, client, store, backup):
     client.CreateNamespace(namespace=["saved"])
     recover("backup", store, backup)
-    recover("restore", backup, store.with_name("new"), environment={"GROWLER_CATALOG": "host:1"})
+    recover("restore", backup, store.with_name("new"), environment={"GROWLER_CATALOG": "other"})
     assert Client(start_growler(store.with_name("new"))).namespaces() == ["saved"]
 
 
