@@ -12,6 +12,8 @@ enum {
     BACKOFF_MAX_MS = 200,
     RECONNECT_WAIT_MS = 25,
     CANCELLATION_CHECK_MS = 50,
+    RESTART_MS_MAX = 4000, /* A stopping server keeps its connections for up to three seconds. */
+    REPEAT_PAUSE_MS = 50,
     /* Longer than most commits, since hundreds of them wait at once and each check wakes a thread.
      */
     PEER_CANCELLATION_CHECK_MS = 300,
@@ -32,6 +34,8 @@ struct rpc_channel {
     grpc_metadata token;
     size_t token_count;
     bool warns_of_doubt;
+    bool outlasts_restarts;
+    _Atomic int64_t away_since_ms; /* By clock_steady_ms(), or 0 if the last call was answered. */
 };
 
 /* One call, with a queue of its own on which the calling thread waits. */
@@ -130,6 +134,10 @@ void rpc_channel_authorize(rpc_channel *channel, const char *authorization) {
 
 void rpc_channel_warn_of_doubt(rpc_channel *channel) {
     channel->warns_of_doubt = true;
+}
+
+void rpc_channel_outlast_restarts(rpc_channel *channel) {
+    channel->outlasts_restarts = true;
 }
 
 void rpc_channel_free(rpc_channel *channel) {
@@ -288,15 +296,46 @@ static status outcome(const outgoing *self) {
     return (status){why, status_message("%s %s: %s", what, self->channel->address, message)};
 }
 
+/* A server that stays gives SERVICE_UNAVAILABLE only for what a prompt repeat would not mend. */
+static bool is_server_away(const outgoing *self) {
+    if (core_find_metadata(&self->trailers, REASON_KEY).size > 0) {
+        return slice_equal(core_view(&self->message), slice_of_text(STOPPING_MESSAGE));
+    }
+    return self->code == GRPC_STATUS_UNAVAILABLE || self->code == GRPC_STATUS_CANCELLED;
+}
+
+static bool is_worth_repeating(const outgoing *self) {
+    rpc_channel *channel = self->channel;
+    if (!channel->outlasts_restarts || atomic_load(&self->caller->cancelled)) {
+        return false;
+    }
+    if (!is_server_away(self)) {
+        atomic_store(&channel->away_since_ms, 0);
+        return false;
+    }
+    int64_t now_ms = clock_steady_ms();
+    int64_t since_ms = 0;
+    if (atomic_compare_exchange_strong(&channel->away_since_ms, &since_ms, now_ms)) {
+        since_ms = now_ms;
+    }
+    /* With time to spare, so that the caller learns the cause and not just that it is late. */
+    return now_ms + 2 * (int64_t)REPEAT_PAUSE_MS <
+           MIN(since_ms + RESTART_MS_MAX, self->caller->deadline_ms);
+}
+
 status rpc_call(rpc_channel *channel, const call *caller, const char *path, slice request,
                 arena *memory, slice *reply) {
-    SCOPED(outgoing_release) outgoing self = {.channel = channel, .caller = caller};
-    TRY(outgoing_open(&self, path, request));
-    run_steps(&self, 0, STEP_COUNT);
-    TRY(outcome(&self));
-    REQUIRE(self.reply != NULL, INTERNAL, "%s sent no reply to %s", channel->address, path);
-    *reply = core_take_message(memory, &self.reply);
-    return OK;
+    for (;; clock_sleep_ms(REPEAT_PAUSE_MS)) {
+        SCOPED(outgoing_release) outgoing self = {.channel = channel, .caller = caller};
+        TRY(outgoing_open(&self, path, request));
+        run_steps(&self, 0, STEP_COUNT);
+        if (!is_worth_repeating(&self)) {
+            TRY(outcome(&self));
+            REQUIRE(self.reply != NULL, INTERNAL, "%s sent no reply to %s", channel->address, path);
+            *reply = core_take_message(memory, &self.reply);
+            return OK;
+        }
+    }
 }
 
 status rpc_call_stream(rpc_channel *channel, const call *caller, const char *path, slice request,

@@ -20,6 +20,10 @@ void rpc_channel_authorize(rpc_channel *channel, const char *authorization);
 /* Likewise: the message of a call that broke off will say that it may have been applied. */
 void rpc_channel_warn_of_doubt(rpc_channel *channel);
 #define RPC_DOUBT "the call broke off, and any change that it asked for may have been applied: "
+/* Likewise, if every unary call is safe to repeat: one that finds its server stopping or gone is
+ * sent again, which reaches another behind the same address. Once none has answered for four
+ * seconds, calls fail at once. */
+void rpc_channel_outlast_restarts(rpc_channel *channel);
 /* No call may be in flight. */
 void rpc_channel_free(rpc_channel *channel);
 DEFINE_SCOPED(rpc_channel, rpc_channel_free)

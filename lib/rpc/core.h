@@ -12,6 +12,7 @@
 
 #define TOKEN_KEY "growler-service-token"
 #define REASON_KEY "growler-reason"
+#define STOPPING_MESSAGE "the server is stopping"
 
 #define INTEGER_ARGUMENT(name, number) \
     { .type = GRPC_ARG_INTEGER, .key = (char *)(name), .value.integer = (number) }

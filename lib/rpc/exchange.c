@@ -178,8 +178,8 @@ static void run_step(exchange *self, const grpc_op *operations, size_t count) {
     core_start_batch(self->handle, operations, count, &self->on_step);
     if (!await_step(self, true)) {
         if (atomic_load(&self->server->draining)) {
-            grpc_call_cancel_with_status(self->handle, GRPC_STATUS_UNAVAILABLE,
-                                         "the server is stopping", NULL);
+            grpc_call_cancel_with_status(self->handle, GRPC_STATUS_UNAVAILABLE, STOPPING_MESSAGE,
+                                         NULL);
         }
         /* Otherwise the client has gone or its deadline has passed, and gRPC ends the batch. */
         await_step(self, false);
@@ -281,7 +281,7 @@ static void run_handler(void *argument) {
     }
     if (result.reason == REASON_CANCELLED && atomic_load(&self->server->draining)) {
         status_release(result);
-        result = FAIL(SERVICE_UNAVAILABLE, "the server is stopping");
+        result = FAIL(SERVICE_UNAVAILABLE, STOPPING_MESSAGE);
     }
     count_handlers(self->server, -1);
     finish(self, result);
@@ -336,7 +336,7 @@ static status admit(exchange *self) {
     LOCK_SCOPE(&self->server->mutex);
     bool is_refused = method->flags & RPC_OUTLASTS_DRAIN ? self->server->cancelled_all
                                                          : atomic_load(&self->server->draining);
-    REQUIRE(!is_refused, SERVICE_UNAVAILABLE, "the server is stopping");
+    REQUIRE(!is_refused, SERVICE_UNAVAILABLE, STOPPING_MESSAGE);
     self->admitted = true;
     self->server->admitted++;
     return OK;

@@ -58,7 +58,7 @@ static status watch(void *context, rpc_request *request) {
             TRY(rpc_send(request, encode(&scratch, state)));
             sent = state;
         }
-        REQUIRE(!draining, SERVICE_UNAVAILABLE, "the server is stopping");
+        REQUIRE(!draining, SERVICE_UNAVAILABLE, STOPPING_MESSAGE);
         TRY(call_check(request->call));
     }
 }

@@ -57,6 +57,7 @@ static status find_vendor(cloud_client *cloud, rpc_channel **out) {
     LOCK_SCOPE(&cloud->mutex);
     if (cloud->vendor == NULL) {
         cloud->vendor = rpc_channel_new(cloud->vendor_address, cloud->service_token);
+        rpc_channel_outlast_restarts(cloud->vendor);
     }
     *out = cloud->vendor;
     return OK;

@@ -180,6 +180,25 @@ TEST(a_channel_names_a_dead_peer_and_finds_it_again) {
     CHECK_OK(result);
 }
 
+TEST(a_call_that_outlasts_restarts_is_answered_by_the_next_server) {
+    fixture *demo = fixture_new(memory);
+    int port = rpc_server_port(demo->server);
+    rpc_channel_outlast_restarts(demo->channel);
+    held_call *held = hold(memory, demo);
+    fixture_stop(demo, 0);
+    fixture *next = fixture_bind(memory, port, POOL_LIMITS_DEFAULT);
+    gate_open(&next->held);
+    fixture_serve(next, NULL);
+    CHECK_OK(outcome(held));
+}
+
+TEST(a_call_that_outlasts_restarts_names_a_server_that_stays_away) {
+    fixture *demo = fixture_new(memory);
+    rpc_channel_outlast_restarts(demo->channel);
+    fixture_stop(demo, 0);
+    CHECK_FAILS(ask(memory, demo->channel, "Echo", ""), SERVICE_UNAVAILABLE, demo->address);
+}
+
 static status collect(void *context, slice message) {
     buffer_append(context, message);
     buffer_append_byte(context, ',');
