@@ -2,7 +2,7 @@
 name: growler
 
 x-container: &container
-  image: ${GROWLER_IMAGE:-localhost/growler}
+  image: localhost/growler
   read_only: true
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
@@ -22,7 +22,6 @@ x-service: &service
 services:
   setup:
     <<: *container
-    build: {context: ../.., dockerfile: deploy/Containerfile}
     command: [/bin/bash, /setup.sh]
     network_mode: none
     tmpfs: [/tmp]

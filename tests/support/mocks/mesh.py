@@ -18,7 +18,7 @@ def hop(workload: str) -> str:
     return f'By=spiffe://growler.test/proxy;Hash=00ff;Subject="";URI={workload}'
 
 
-def _pump(source: socket.socket, sink: socket.socket) -> None:
+def pump(source: socket.socket, sink: socket.socket) -> None:
     with contextlib.suppress(OSError):
         while data := source.recv(65536):
             sink.sendall(data)
@@ -41,8 +41,8 @@ def relay(port: int, source: str) -> Iterator[int]:
             ):
                 for end in (far, self.request):
                     end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                threading.Thread(target=_pump, args=[far, self.request], daemon=True).start()
-                _pump(self.request, far)
+                threading.Thread(target=pump, args=[far, self.request], daemon=True).start()
+                pump(self.request, far)
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.daemon_threads = True
