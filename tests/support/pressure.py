@@ -9,7 +9,7 @@ from tests.support.system import peak_mib
 MIB = 1 << 20
 REQUEST_BYTES_MAX = 32 * MIB
 # Sanitizers keep shadow memory, and hold on to what is freed.
-_OVERHEAD = 10 if "TEST_GROWLER" in os.environ else 1
+_OVERHEAD = 10 if "ASAN_OPTIONS" in os.environ else 1
 
 
 def check_peak(growler: Growler, cap_mib: int) -> None:
