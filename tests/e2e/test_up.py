@@ -188,7 +188,8 @@ def test_every_flag_of_the_vendor_is_passed_on(start_growler, installed):
         "--ready-fd",
         "--start-fd",
     }
-    flags = [f"{name}=a value" for name in sorted(names)]
+    checked_by_up = {"--log-level": "warning"}
+    flags = [f"{name}={checked_by_up.get(name, 'a value')}" for name in sorted(names)]
     assert "--store-role=a value" in flags
     replace_service(installed, "vendor", 'printf "%s\\n" "$@" >&2')
     with pytest.raises(StartFailed) as failure:
