@@ -48,15 +48,16 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
 static void announce(arena *memory, const supervisor_settings *settings, supervisor_ports ports) {
     const char *store_url = settings->store_url;
     const exposure *exposed = &settings->exposed;
-    const char *uri =
-        arena_printf(memory, "%s://%s/iceberg", exposed->certificate != NULL ? "https" : "http",
-                     exposure_reached_at(memory, exposed->address, ports.http));
+    const char *site = TEXT_CONCAT(memory, exposed->certificate != NULL ? "https://" : "http://",
+                                   exposure_reached_at(memory, exposed->address, ports.http));
+    const char *uri = TEXT_CONCAT(memory, site, "/iceberg");
     printf("Growler is ready. Ctrl-C stops it.\n\n"
            "  Store          %s\n"
+           "  Console        %s/ui/\n"
            "  Iceberg REST   %s\n"
            "  Catalog gRPC   %s\n"
            "  Vendor gRPC    %s\n\n",
-           store_url, uri, exposure_reached_at(memory, exposed->address, ports.grpc),
+           store_url, site, uri, exposure_reached_at(memory, exposed->address, ports.grpc),
            exposure_reached_at(memory, exposed->address, ports.vendor));
     if (exposed->authenticates) {
         printf("Every call needs an identity. `growler create-admin` makes the first API key.\n\n");

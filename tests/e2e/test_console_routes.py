@@ -23,6 +23,10 @@ def test_every_file_of_the_page_is_served_to_anyone_with_its_guards(root):
         assert reply.headers["X-Content-Type-Options"] == "nosniff"
 
 
+def test_up_says_where_it_is(growler):
+    assert f"  Console        {growler.http_url}/ui/\n" in growler.stdout
+
+
 def test_shorter_addresses_lead_to_it(growler):
     for path in ("/", "/ui"):
         assert growler.http("GET", path).url == f"{growler.http_url}/ui/"
