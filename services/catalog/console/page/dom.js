@@ -136,7 +136,7 @@ export function auditFacts(audit) {
 }
 
 const STORAGE_SYSTEMS = [
-  [/^s3[an]?:/i, "Amazon S3"],
+  [/^s3[an]?:/i, "S3"],
   [/^(gs|gcs):/i, "Google Cloud Storage"],
   [/^(abfs|wasb)s?:/i, "Azure Storage"],
   [/^oss:/i, "Alibaba OSS"],

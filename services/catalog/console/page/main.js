@@ -9,12 +9,14 @@ import { childrenOf, Tree } from "./tree.js";
 
 // A call that waited for a commit would hold one of the catalog's workers for each open tab.
 const POLL_MS = 2000;
+// Roles, catalogs and inherited tags change with no commit to what is on the screen.
+const REREAD_MS = 30000;
 const COMMITS_SHOWN = 30;
 
 const element = (id) => document.getElementById(id);
 const pause = (duration) => new Promise((resolve) => setTimeout(resolve, duration));
 
-let session = null; // { caller, tree }
+let session = null; // { caller, tree, readAt }
 let visit = null; // What is on the screen. One that has been replaced stops by itself.
 
 function setLiveness(state) {
@@ -42,7 +44,7 @@ async function openSession() {
     : make("span.quiet", "Authentication is off"));
   element("sign-out").hidden = !hasToken();
   element("workspace").hidden = false;
-  return { caller, tree: new Tree(element("tree")) };
+  return { caller, tree: new Tree(element("tree")), readAt: Date.now() };
 }
 
 /** The only catalog that there is, or else the nearest place that offers a choice. */
@@ -77,6 +79,24 @@ class Visit {
     this.drawIfNew(data, () => drawPage(this.place, data));
   }
 
+  /** Returns whether the list has changed, and whether the catalog has. */
+  async readCommits() {
+    const listed = await ask("events", this.place, { limit: COMMITS_SHOWN }).catch((failure) => {
+      if (visit === this && !failure.mayPass) {
+        fill(element("commit-list"));
+      }
+      throw failure;
+    });
+    const positions = (listed.events ?? []).map((event) => event.position);
+    const before = this.commits;
+    this.commits = { list: positions.join(), latest: positions[0] ?? 0, at: listed.position };
+    const hasNews = this.commits.list !== before?.list;
+    if (hasNews && visit === this) {
+      showCommits(element("commit-list"), this.place, listed, before?.latest ?? Infinity);
+    }
+    return { hasNews, hasMoved: before !== undefined && listed.position !== before.at };
+  }
+
   async update() {
     session ??= await openSession();
     const { place, isSound } = this;
@@ -88,22 +108,19 @@ class Visit {
     if (!isSound) {
       tree.reveal(place);
     }
-    const listed = place.catalog ? await ask("events", place, { limit: COMMITS_SHOWN }) : {};
+    const { hasNews, hasMoved } = place.catalog ? await this.readCommits() : {};
     if (visit !== this) {
       return;
     }
-    const latest = listed.events?.[0].position ?? 0;
-    const hasNews = !isSound || latest !== this.latest;
-    if (hasNews && place.catalog) {
-      showCommits(element("commit-list"), place, listed, this.latest ?? Infinity);
+    const isStale = Date.now() - session.readAt > REREAD_MS;
+    if (isStale) {
+      session.readAt = Date.now();
     }
-    const hasMoved = this.position !== undefined && (listed.position ?? 0) !== this.position;
-    [this.latest, this.position] = [latest, listed.position ?? 0];
     this.isSound = true;
     // A compaction changes the size of a catalog's log, and leaves no event.
     await Promise.all([
-      (hasNews || place.type === "catalog") && this.readPage(),
-      hasMoved && tree.refresh(place),
+      (!isSound || isStale || hasNews || place.type === "catalog") && this.readPage(),
+      isStale ? tree.refresh(TOP) : (hasMoved || (isSound && hasNews)) && tree.refresh(place),
     ]);
   }
 
@@ -113,11 +130,15 @@ class Visit {
       askForSecret(hasToken() && `Please sign in again: ${failure.message}`);
       return false;
     }
+    const wasSound = this.isSound;
     this.isSound = false;
     element("workspace").hidden = false;
     setLiveness(failure.mayPass ? "reconnecting" : "paused");
     if (!failure.mayPass || this.shown === undefined) {
       this.drawIfNew(failure.message, () => drawFailure(this.place, failure));
+    }
+    if (!failure.mayPass && wasSound) {
+      session.tree.refresh(TOP);
     }
     return failure.mayPass === true;
   }
@@ -129,10 +150,9 @@ class Visit {
           continue;
         }
         await this.update();
-        if (visit !== this || !this.place.catalog) {
-          return;
+        if (visit === this) {
+          setLiveness("live");
         }
-        setLiveness("live");
       } catch (failure) {
         if (visit !== this || !this.fail(failure)) {
           return;

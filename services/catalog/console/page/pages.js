@@ -124,7 +124,7 @@ function filesetBody(fileset) {
 }
 
 function modelBody(model) {
-  const versions = [...(model.versions ?? [])].reverse();
+  const versions = [...(model.model_versions ?? [])].reverse();
   const cellsOf = (version) => [
     version.version ?? 0,
     version.aliases?.map((alias) => chip("branch", alias)),

@@ -59,7 +59,7 @@ function snapshotsSection(metadata) {
         .map(([name, ref]) => chip(ref.type === "branch" ? "branch" : "plain", name)),
     ],
     time(snapshot["timestamp-ms"]),
-    summary.operation,
+    make("span.whole", summary.operation),
     [signed("+", summary["added-records"]), signed("−", summary["deleted-records"])],
     number(summary["total-records"]),
   ];
