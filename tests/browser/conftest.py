@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support.chromium import launch_chromium
+from tests.support.console import Console
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +21,11 @@ def page(browser):
         tab.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
         yield tab
     assert mishaps == []
+
+
+@pytest.fixture
+def console(page):
+    """Fails its test if it leaves its origin, changes anything or breaks its policy."""
+    tab = Console(page)
+    yield tab
+    assert (tab.strays(), tab.violations) == ([], [])
