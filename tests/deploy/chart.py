@@ -1,6 +1,7 @@
 """The chart, with values as a dict."""
 
 import json
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -32,6 +33,13 @@ def render(home: Path, values: Mapping[str, Any], namespace: str = "lake") -> di
         for each in yaml.safe_load_all(text)
         if each
     }
+
+
+def from_the_readme(start: str) -> Resource:
+    """The block of YAML that begins so."""
+    blocks = re.findall(r"(?s)```yaml\n(.*?)```", (REPOSITORY / "deploy/README.md").read_text())
+    [block] = [each for each in blocks if each.startswith(start)]
+    return dict(yaml.safe_load(block))
 
 
 def selects(selector: Mapping[str, str], pod: Resource) -> bool:

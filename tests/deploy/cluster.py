@@ -84,8 +84,9 @@ class Namespace:
         data = self.get(f"secrets/{name}")["data"]
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
-    def command(self, program: str, *words: str) -> str:
-        return output_of(run(self.cluster.home, program, f"--namespace={self.name}", *words))
+    def command(self, program: str, *words: str, stdin: str = "") -> str:
+        command = [program, f"--namespace={self.name}", *words]
+        return output_of(run(self.cluster.home, *command, stdin=stdin))
 
 
 @contextlib.contextmanager

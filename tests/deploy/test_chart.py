@@ -7,7 +7,7 @@ import re
 import pytest
 import yaml
 
-from tests.deploy.chart import CHART, helm_with, render, selects
+from tests.deploy.chart import CHART, from_the_readme, helm_with, render, selects
 from tests.deploy.node import container_of
 from tests.deploy.programs import output_of
 from tests.deploy.relay import relay
@@ -66,7 +66,7 @@ def mentioning(rendered, text):
     return {key for key, each in rendered.items() if text in json.dumps(each)}
 
 
-@pytest.mark.parametrize("values", [{}, MESHED])
+@pytest.mark.parametrize("values", [{}, MESHED, from_the_readme("# lake.yaml")])
 def test_helm_lint_finds_nothing(home, values):
     result = helm_with(home, values, "lint", "--strict")
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
@@ -205,6 +205,33 @@ def test_the_mesh_is_strict_and_keeps_internal_calls_from_clients(meshed, standa
     assert clients["to"][0]["operation"]["notPaths"] == ["/growler.v1.MaintenanceService/*"]
 
 
+def test_in_a_mesh_a_scraper_reaches_each_services_metrics_and_nothing_else(home):
+    source = {"principals": ["cluster.local/ns/monitoring/sa/prometheus"]}
+    peer = {"podSelector": {"matchLabels": {"app": "prometheus"}}}
+    values = {
+        "istio": {"enabled": True, "scrapers": [source]},
+        "networkPolicy": {"scrapers": [peer]},
+    }
+    rendered = render(home, values)
+    for name in SERVICES:
+        rules = rendered[f"AuthorizationPolicy/{name}"]["spec"]["rules"]
+        [rule] = [each for each in rules if {"source": source} in each["from"]]
+        only_metrics = {"ports": ["8090"], "methods": ["GET"], "paths": ["/metrics"]}
+        assert rule["to"] == [{"operation": only_metrics}]
+        ports = {port for port, caller in admitted(rendered, name) if caller == "prometheus"}
+        assert ports == {8090, 15020}
+
+
+def test_the_annotations_for_prometheus_lead_to_each_services_http_port(rendered):
+    for name in SERVICES:
+        said = pod_of(rendered, name)["metadata"]["annotations"]
+        arguments = container(rendered, name)["args"]
+        has_tls = any(each.startswith("--tls-cert=") for each in arguments)
+        assert said["prometheus.io/scrape"] == "true"
+        assert f"--port={said['prometheus.io/port']}" in arguments
+        assert said["prometheus.io/scheme"] == ("https" if has_tls else "http")
+
+
 def test_in_a_mesh_the_vendor_believes_only_its_sidecar(home, tmp_path, minio, bucket):
     """Its rendered command line runs. The sidecar is only an address and a header."""
     values = {"listen": "podIP", "store": f"s3://{bucket}/lake", "vendor": IDENTITY, **MESHED}
@@ -224,6 +251,7 @@ def test_in_a_mesh_the_vendor_believes_only_its_sidecar(home, tmp_path, minio, b
 
     try:
         wait_for(lambda: answers(address, 8090, "/readyz", tls=False), "the vendor")
+        assert answers(address, 8090, "/metrics", tls=False)  # Istio's agent shows no identity.
         assert outcome("127.0.0.6", "growler-catalog") == "OK"
         assert outcome("127.0.0.6", "default") == "PERMISSION_DENIED"
         assert outcome("127.0.0.1", "growler-catalog") == "PERMISSION_DENIED"

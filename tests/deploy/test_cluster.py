@@ -1,8 +1,8 @@
 """The chart, installed by helm on a real control plane. Its pods run in sandboxes, on MinIO."""
 
+import contextlib
 import itertools
 import json
-import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,18 +12,18 @@ import pytest
 import requests
 from pyiceberg.catalog.rest import RestCatalog
 
-from tests.deploy.chart import helm_with, render
+from tests.deploy.chart import from_the_readme, helm_with, render
 from tests.deploy.cluster import Namespace, control_plane
 from tests.deploy.node import Node
-from tests.deploy.programs import output_of, run
+from tests.deploy.programs import output_of, run, server
 from tests.deploy.relay import relay
 from tests.deploy.sandbox import Container
 from tests.deploy.traefik import traefik
 from tests.support import protos
 from tests.support.callers import UNKNOWN
 from tests.support.client import identifier, new_table, set_properties, update_table
-from tests.support.growler import SERVICES
-from tests.support.system import TIMEOUT_S, wait_for
+from tests.support.growler import SERVICES, run_growler
+from tests.support.system import TIMEOUT_S, free_port, wait_for
 
 ROWS = pa.table({"id": [1, 2, 3]})
 WAIT = "--timeout=4m"
@@ -136,8 +136,14 @@ def test_an_install_serves_and_its_keys_outlast_upgrade_rollback_and_uninstall(r
 
     # A rotation, as the manual has it.
     first_key = namespace.secret("growler-sealing-key")["sealing.key"]
-    rotated = {"sealing.key": f"{first_key}{secrets.token_hex(32)}\n"}
-    namespace.request("PATCH", "secrets/growler-sealing-key", {"stringData": rotated})
+    file = node.folder / "sealing.key"
+    file.touch(0o600)
+    file.write_text(first_key)
+    output_of(run_growler("keygen", "--rotate", str(file)))
+    rotated = {"sealing.key": file.read_text()}
+    create = ["create", "secret", "generic", "growler-sealing-key", f"--from-file={file}"]
+    secret = namespace.command("kubectl", *create, "--dry-run=client", "--output=yaml")
+    namespace.command("kubectl", "replace", "--filename=-", stdin=secret)
     before, pods = stored(), [node.present(name) for name in SERVICES]
 
     release.install(tls={"dnsNames": ["lake.example.com"]})
@@ -169,6 +175,32 @@ def test_an_install_that_failed_gets_its_administrator_from_the_next_try(release
     wait_for(lambda: "NoSuchBucket" in release.node.logs(), "the cause in a pod's log")
     release.install(**few)
     assert json.loads(release.growler("key", "whoami", "--json"))["principal"] == "admin"
+
+
+def test_prometheus_scrapes_every_pod_with_the_readmes_job(release):
+    release.install()
+    home, address = release.node.folder, f"127.0.0.1:{free_port()}"
+    job = from_the_readme("job_name:")
+    job["kubernetes_sd_configs"][0] |= {
+        "namespaces": {"names": [release.namespace.name]},
+        "kubeconfig_file": str(release.namespace.cluster.home / ".kube/config"),
+    }
+    settings = {"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}
+    (home / "prometheus.yml").write_text(json.dumps(settings))
+
+    def query(expression, label):
+        with contextlib.suppress(requests.RequestException):
+            url = f"http://{address}/api/v1/query"
+            reply = requests.get(url, {"query": expression}, timeout=TIMEOUT_S)
+            reply.raise_for_status()
+            found = [each["metric"] for each in reply.json()["data"]["result"]]
+            return {each["instance"]: each[label] for each in found}
+
+    pods = {f"{pod.address}:8090": name for name in SERVICES for pod in release.node.present(name)}
+    assert len(pods) == 5
+    with server(home, "prometheus", f"--web.listen-address={address}"):
+        wait_for(lambda: query("growler_build_info", "component") == pods, "every pod's metrics")
+        assert query("up", "job").keys() == pods.keys()  # Neither a gRPC port nor the job's pod.
 
 
 class Writers:
