@@ -50,6 +50,30 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "names",
+    srcs = ["names.c"],
+    hdrs = ["names.h"],
+    deps = [
+        ":remote",
+        ":usage",
+        "//lib/json",
+        "//lib/naming",
+        "//protos/growler/v1:governance",
+    ],
+)
+
+cc_library(
+    name = "present",
+    srcs = ["present.c"],
+    hdrs = ["present.h"],
+    deps = [
+        ":remote",
+        "//lib/json",
+        "//protos/growler/v1:catalog",
+    ],
+)
+
 cc_binary(
     name = "growler",
     srcs = glob(
@@ -60,7 +84,9 @@ cc_binary(
         exclude = [
             "assignments.*",
             "commands.h",
+            "names.*",
             "output.*",
+            "present.*",
             "remote.*",
             "usage.*",
         ],
@@ -72,10 +98,13 @@ cc_binary(
     ],
     deps = [
         ":assignments",
+        ":names",
+        ":present",
         ":remote",
         "//cli/history",
         "//cli/inspect",
         "//cli/local",
+        "//cli/objects",
         "//cli/transfer",
         "//lib/auth",
         "//lib/base",

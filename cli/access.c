@@ -1,12 +1,11 @@
 /* `growler user`, `group`, `role` and `object`: who may do what. */
 #include "cli/commands.h"
 #include "cli/definitions.h"
-#include "lib/naming/naming.h"
-#include "lib/proto/to_json.h"
+#include "cli/usage.h"
 
 static status create_member(invocation *self) {
     ApiDefinition made = API_DEFINITION__INIT;
-    bool is_user = definition_named(self)->type == API_OBJECT_TYPE__OBJECT_TYPE_USER;
+    bool is_user = definition_named(self)->type == OBJECT_TYPE(USER);
     made.kind_case = is_user ? API_DEFINITION__KIND_USER : API_DEFINITION__KIND_GROUP;
     ApiMember *member = *(is_user ? &made.user : &made.group) = PROTO_NEW(self->memory, ApiMember);
     PROTO_SET_TEXTS(member, roles, remote_operands_from(self, 1));
@@ -36,19 +35,24 @@ status command_user(arena *memory, int argc, char **argv) {
         {"join", "NAME GROUP...", 2, SIZE_MAX, "Puts it in groups.", join},
         {"leave", "NAME GROUP...", 2, SIZE_MAX, "Takes it out of them.", leave},
     };
-    remote_command command = {"Manages a metalake's users.",
-                              "NAME is what its token, API key or certificate proves:\n\n"
-                              "  growler user create ana analysts",
-                              .actions = {FLAG_LIST(member_actions), FLAG_LIST(own)}};
-    return definitions_run(memory, API_OBJECT_TYPE__OBJECT_TYPE_USER, command, argc, argv);
+    remote_command command = {
+        "Manages a metalake's users.",
+        "NAME is what its token, API key or certificate proves.\n\nExamples:\n"
+        "  growler user create ana analysts\n"
+        "  growler user set ana --comment 'In finance'\n"
+        "  growler user list",
+        .actions = {[1] = FLAG_LIST(member_actions), FLAG_LIST(own)}};
+    return definitions_run(memory, OBJECT_TYPE(USER), command, argc, argv);
 }
 
 status command_group(arena *memory, int argc, char **argv) {
     remote_command command = {
         "Manages a metalake's groups.",
-        "A caller is in a group if its token lists it, or after `growler user join`.",
-        .actions = {FLAG_LIST(member_actions)}};
-    return definitions_run(memory, API_OBJECT_TYPE__OBJECT_TYPE_GROUP, command, argc, argv);
+        "A caller is in a group if its token lists it, or after `growler user join`.\n\nExamples:\n"
+        "  growler group create finance analysts\n"
+        "  growler group show finance",
+        .actions = {[1] = FLAG_LIST(member_actions)}};
+    return definitions_run(memory, OBJECT_TYPE(GROUP), command, argc, argv);
 }
 
 static status create_role(invocation *self) {
@@ -58,87 +62,77 @@ static status create_role(invocation *self) {
     return definition_send_new(self, &made);
 }
 
-/* Both at once is a revocation. */
-static status update_grants(invocation *self, bool allows, bool denies) {
-    ApiUpdateGrantsRequest in = API_UPDATE_GRANTS_REQUEST__INIT;
-    ApiUpdateGrantsResponse *out = NULL;
-    in.metalake = self->metalake;
-    in.role = self->operands.items[0];
-    in.revoke = allows && denies;
-    in.grant = PROTO_NEW(self->memory, ApiGrant);
-    TRY(object_from_word(self, self->operands.items[1], &in.grant->object));
-    text_list names =
-        text_split_list(self->memory, text_join(self->memory, remote_operands_from(self, 2), ","));
-    ApiPrivilege *privileges = ARENA_ARRAY(self->memory, ApiPrivilege, names.count);
-    for (size_t i = 0; i < names.count; i++) {
-        TRY(privilege_parse(self->memory, names.items[i], &privileges[i]));
-    }
-    in.grant->allow = in.grant->deny = privileges;
-    in.grant->n_allow = allows ? names.count : 0;
-    in.grant->n_deny = denies ? names.count : 0;
-    return GOVERN(self, UpdateGrants, &in, &out);
-}
-
-static status allow(invocation *self) {
-    return update_grants(self, true, false);
-}
-
-static status deny(invocation *self) {
-    return update_grants(self, false, true);
-}
-
-static status revoke_both(invocation *self) {
-    return update_grants(self, true, true);
-}
-
 status command_role(arena *memory, int argc, char **argv) {
     static const action own[] = {
-        {"create", "NAME", 1, 1, "Creates a role with no privileges.", create_role},
-        {"allow", "NAME OBJECT PRIVILEGE...", 3, SIZE_MAX, "Allows them there and below.", allow},
-        {"deny", "NAME OBJECT PRIVILEGE...", 3, SIZE_MAX, "Denies them, whatever else allows them.",
-         deny},
-        {"revoke", "NAME OBJECT PRIVILEGE...", 3, SIZE_MAX, "Undoes either.", revoke_both},
-    };
+        {"create", "NAME", 1, 1, "Creates a role with no privileges.", create_role}};
     remote_command command = {
-        "Manages a metalake's roles.",
-        OBJECT_NOTE
-        "\n\n  growler role allow analysts catalog:main USE_CATALOG USE_SCHEMA SELECT_TABLE",
-        .actions = {FLAG_LIST(own)}};
-    return definitions_run(memory, API_OBJECT_TYPE__OBJECT_TYPE_ROLE, command, argc, argv);
+        "Manages a metalake's roles. `growler grant` manages their privileges.",
+        "\nExamples:\n"
+        "  growler role create loaders --comment 'Nightly jobs'\n"
+        "  growler role show loaders",
+        .actions = {[1] = FLAG_LIST(own)}};
+    return definitions_run(memory, OBJECT_TYPE(ROLE), command, argc, argv);
+}
+
+static json_t *attachments_to_json(ApiAttachment *const *attachments, size_t count) {
+    json_t *all = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(all, json_pack("{ss sb}", "name", attachments[i]->definition->name,
+                                             "inherited", attachments[i]->inherited));
+    }
+    return all;
 }
 
 static status show_object(invocation *self) {
     ApiGetGovernanceRequest in = API_GET_GOVERNANCE_REQUEST__INIT;
     ApiGetGovernanceResponse *out = NULL;
     in.metalake = self->metalake;
-    TRY(object_from_word(self, self->operands.items[0], &in.object));
+    in.object = name_read_object(self, self->operands.items[0]);
     TRY(GOVERN(self, GetGovernance, &in, &out));
-    print_json(proto_to_json(&out->base));
+    const char *owner =
+        out->owner == NULL
+            ? NULL
+            : TEXT_CONCAT(self->memory,
+                          out->owner->is_group ? "group:" : "user:", out->owner->name);
+    present_object(self, json_pack("{ss ss? so so so}", "object",
+                                   name_spell_object(self->memory, in.object), "owner", owner,
+                                   "roles", json_from_texts(PROTO_TEXTS(out, roles)), "tags",
+                                   attachments_to_json(out->tags, out->n_tags), "policies",
+                                   attachments_to_json(out->policies, out->n_policies)));
     return OK;
 }
 
 static status set_owner(invocation *self) {
     ApiSetOwnerRequest in = API_SET_OWNER_REQUEST__INIT;
     ApiSetOwnerResponse *out = NULL;
-    ApiObjectName *owner = NULL;
     in.metalake = self->metalake;
-    TRY(object_from_word(self, self->operands.items[0], &in.object));
-    TRY(object_from_word(self, self->operands.items[1], &owner));
+    in.object = name_read_object(self, self->operands.items[0]);
+    const char *typed = self->operands.items[1];
+    const ApiObjectName *owner = strchr(typed, ':') == NULL ? NULL : name_read_object(self, typed);
+    if (owner == NULL || (owner->type != OBJECT_TYPE(USER) && owner->type != OBJECT_TYPE(GROUP))) {
+        usage_exit(self->command, "an owner is user:NAME or group:NAME, not `%s`", typed);
+    }
     in.owner = PROTO_NEW(self->memory, ApiOwner);
-    in.owner->is_group = owner->type == API_OBJECT_TYPE__OBJECT_TYPE_GROUP;
-    REQUIRE(in.owner->is_group || owner->type == API_OBJECT_TYPE__OBJECT_TYPE_USER,
-            INVALID_ARGUMENT, "an owner is user:NAME or group:NAME");
+    in.owner->is_group = owner->type == OBJECT_TYPE(GROUP);
     in.owner->name = owner->path[0];
-    return GOVERN(self, SetOwner, &in, &out);
+    TRY(GOVERN(self, SetOwner, &in, &out));
+    const char *object = name_spell_object(self->memory, in.object);
+    const char *spelt = name_spell_object(self->memory, owner);
+    present_done(self, json_pack("{ss ss}", "object", object, "owner", spelt), "Handed %s to %s.",
+                 object, spelt);
+    return OK;
 }
 
 status command_object(arena *memory, int argc, char **argv) {
     static const action own[] = {
-        {"show", "OBJECT", 1, 1, "Prints its owner, tags, policies and roles.", show_object},
+        {"show", "OBJECT", 1, 1, "Shows its owner, roles, tags and policies.", show_object},
         {"set-owner", "OBJECT OWNER", 2, 2, "Hands it to user:NAME or group:NAME.", set_owner},
     };
-    return remote_run(memory,
-                      &(remote_command){"Shows how an object is governed.", OBJECT_NOTE,
-                                        .actions = {FLAG_LIST(own)}},
-                      argc, argv);
+    remote_command command = {"Shows how an object is governed, and changes its owner.",
+                              OBJECT_NOTE "\nExamples:\n"
+                                          "  growler user create bo\n"
+                                          "  growler object set-owner namespace:sales user:bo\n"
+                                          "  growler object show table:sales.orders",
+                              .actions = {FLAG_LIST(own)}};
+    return remote_run(memory, &command, argc, argv);
 }

@@ -1,24 +1,12 @@
 #include "cli/definitions.h"
 
-#include <stdio.h>
-
-#include "cli/assignments.h"
+#include "cli/usage.h"
 #include "lib/naming/naming.h"
-#include "lib/proto/to_json.h"
 
 typedef struct {
     ApiObjectType type;
     const char *comment;
 } options;
-
-status object_from_word(const invocation *self, const char *word, ApiObjectName **out) {
-    size_t length = strcspn(word, ":");
-    const char *type = arena_printf(self->memory, "%.*s", (int)length, word);
-    REQUIRE(word[length] == ':' || text_equal_ignoring_case(type, "metalake"), INVALID_ARGUMENT,
-            "`%s` is not TYPE:NAME, such as table:main.sales.orders", word);
-    return object_name_parse(self->memory, self->metalake, type,
-                             word[length] == ':' ? word + length + 1 : self->metalake, out);
-}
 
 ApiObjectName *definition_named(const invocation *self) {
     ApiObjectName *name = PROTO_NEW(self->memory, ApiObjectName);
@@ -27,10 +15,63 @@ ApiObjectName *definition_named(const invocation *self) {
     return name;
 }
 
-static status print(const ApiDefinition *definition) {
-    REQUIRE(definition != NULL, INTERNAL, "the reply holds no definition");
-    print_json(proto_to_json(&definition->base));
-    return OK;
+text_list privilege_names(arena *memory, const ApiPrivilege *privileges, size_t count) {
+    text_list names = {ARENA_ARRAY(memory, const char *, count), count};
+    for (size_t i = 0; i < count; i++) {
+        const char *known = privilege_name(privileges[i]);
+        names.items[i] = known == NULL ? text_from_int64(memory, privileges[i]) : known;
+    }
+    return names;
+}
+
+json_t *grant_to_json(arena *memory, const ApiGrant *grant) {
+    return json_pack("{ss so so}", "object", name_spell_object(memory, grant->object), "allow",
+                     json_from_texts(privilege_names(memory, grant->allow, grant->n_allow)), "deny",
+                     json_from_texts(privilege_names(memory, grant->deny, grant->n_deny)));
+}
+
+static json_t *rule_to_json(const ApiPolicy *policy) {
+    switch (policy->rule_case) {
+    case API_POLICY__RULE_TAG_ACCESS:
+        return json_pack("{ss ss so}", "kind", "tag-access", "tag", policy->tag_access->tag,
+                         "roles", json_from_texts(PROTO_TEXTS(policy->tag_access, roles)));
+    case API_POLICY__RULE_SNAPSHOT_RETENTION:
+        return json_pack("{ss sI si}", "kind", "retention", "max_age_ms",
+                         (json_int_t)policy->snapshot_retention->max_age_ms, "min_snapshots",
+                         MAX(policy->snapshot_retention->min_snapshots, 1));
+    case API_POLICY__RULE_CUSTOM_JSON:
+        return json_pack("{ss so?}", "kind", "custom", "content",
+                         json_loads(policy->custom_json, 0, NULL));
+    default:
+        return json_pack("{sn}", "kind");
+    }
+}
+
+static json_t *kind_to_json(const ApiDefinition *definition) {
+    switch (definition->kind_case) {
+    case API_DEFINITION__KIND_USER:
+        return json_pack("{so so}", "roles", json_from_texts(PROTO_TEXTS(definition->user, roles)),
+                         "groups", json_from_texts(PROTO_TEXTS(definition->user, groups)));
+    case API_DEFINITION__KIND_GROUP:
+        return json_pack("{so}", "roles", json_from_texts(PROTO_TEXTS(definition->group, roles)));
+    case API_DEFINITION__KIND_POLICY:
+        return with_members(json_pack("{sb}", "enabled", !definition->policy->disabled),
+                            rule_to_json(definition->policy));
+    default:
+        return json_object();
+    }
+}
+
+static json_t *to_json(arena *memory, const ApiDefinition *definition) {
+    json_t *shown =
+        with_members(json_pack("{ss ss}", "name", definition->name, "comment", definition->comment),
+                     kind_to_json(definition));
+    json_object_set_new(shown, "properties", MAP_TO_JSON(memory, definition, properties));
+    return with_audit(shown, definition->audit);
+}
+
+static const char *type_word(const invocation *self) {
+    return name_of_type(((const options *)self->options)->type);
 }
 
 status definition_send_new(invocation *self, ApiDefinition *made) {
@@ -41,7 +82,10 @@ status definition_send_new(invocation *self, ApiDefinition *made) {
     made->name = self->operands.items[0];
     made->comment = ((const options *)self->options)->comment;
     TRY(GOVERN(self, CreateDefinition, &in, &out));
-    return print(out->definition);
+    REQUIRE(out->definition != NULL, INTERNAL, "the reply holds no definition");
+    present_done(self, to_json(self->memory, out->definition), "Created the %s %s.",
+                 type_word(self), made->name);
+    return OK;
 }
 
 status definition_send_update(invocation *self, ApiUpdateDefinitionRequest *in) {
@@ -54,21 +98,45 @@ status definition_send_update(invocation *self, ApiUpdateDefinitionRequest *in) 
         in->comment = comment;
     }
     TRY(GOVERN(self, UpdateDefinition, in, &out));
-    return print(out->definition);
+    REQUIRE(out->definition != NULL, INTERNAL, "the reply holds no definition");
+    json_t *shown = to_json(self->memory, out->definition);
+    if (text_is_empty(in->new_name)) {
+        present_done(self, shown, "Changed the %s %s.", type_word(self), self->operands.items[0]);
+    } else {
+        present_done(self, shown, "Renamed the %s %s to %s.", type_word(self),
+                     self->operands.items[0], in->new_name);
+    }
+    return OK;
 }
 
-static status list(invocation *self) {
+status definitions_list(invocation *self, ApiObjectType type, ApiListDefinitionsResponse *out) {
     ApiListDefinitionsRequest in = API_LIST_DEFINITIONS_REQUEST__INIT;
     in.metalake = self->metalake;
-    in.type = ((const options *)self->options)->type;
+    in.type = type;
     do {
         ApiListDefinitionsResponse *page = NULL;
         TRY(GOVERN(self, ListDefinitions, &in, &page));
         for (size_t i = 0; i < page->n_definitions; i++) {
-            puts(page->definitions[i]->name);
+            PROTO_PUSH(self->memory, out, definitions, page->definitions[i]);
         }
         in.page_token = page->next_page_token;
     } while (!text_is_empty(in.page_token));
+    return OK;
+}
+
+static status list(invocation *self) {
+    ApiObjectType type = ((const options *)self->options)->type;
+    ApiListDefinitionsResponse found = API_LIST_DEFINITIONS_RESPONSE__INIT;
+    TRY(definitions_list(self, type, &found));
+    json_t *all = json_array();
+    for (size_t i = 0; i < found.n_definitions; i++) {
+        json_array_append_new(all, to_json(self->memory, found.definitions[i]));
+    }
+    present_list(self, all,
+                 type == OBJECT_TYPE(USER)     ? KEYS("name", "roles", "groups", "comment")
+                 : type == OBJECT_TYPE(GROUP)  ? KEYS("name", "roles", "comment")
+                 : type == OBJECT_TYPE(POLICY) ? KEYS("name", "kind", "enabled", "comment")
+                                               : KEYS("name", "create_time_ms", "comment"));
     return OK;
 }
 
@@ -78,11 +146,25 @@ static status show(invocation *self) {
     in.metalake = self->metalake;
     in.name = definition_named(self);
     TRY(GOVERN(self, GetDefinition, &in, &out));
-    return print(out->definition);
+    REQUIRE(out->definition != NULL, INTERNAL, "the reply holds no definition");
+    json_t *shown = to_json(self->memory, out->definition);
+    if (out->definition->kind_case == API_DEFINITION__KIND_ROLE) {
+        json_t *grants = json_array();
+        for (size_t i = 0; i < out->definition->role->n_grants; i++) {
+            json_array_append_new(grants,
+                                  grant_to_json(self->memory, out->definition->role->grants[i]));
+        }
+        json_object_set_new(shown, "grants", grants);
+    }
+    present_object(self, shown);
+    return OK;
 }
 
 static status set(invocation *self) {
     ApiUpdateDefinitionRequest in = API_UPDATE_DEFINITION_REQUEST__INIT;
+    if (self->operands.count == 1 && ((const options *)self->options)->comment == NULL) {
+        usage_exit(self->command, "give a property or --comment");
+    }
     properties typed = {0};
     TRY(assignments_read(self->memory, remote_operands_from(self, 1), &typed));
     in.properties = PROTO_NEW(self->memory, ApiPropertyChanges);
@@ -102,14 +184,19 @@ static status drop(invocation *self) {
     ApiDropDefinitionResponse *out = NULL;
     in.metalake = self->metalake;
     in.name = definition_named(self);
-    return GOVERN(self, DropDefinition, &in, &out);
+    TRY(GOVERN(self, DropDefinition, &in, &out));
+    present_done(self, json_pack("{ss}", "name", self->operands.items[0]), "Dropped the %s %s.%s",
+                 type_word(self), self->operands.items[0],
+                 in.name->type == OBJECT_TYPE(USER)
+                     ? " That name keeps its API keys and what it owns: see `growler key list`."
+                     : "");
+    return OK;
 }
 
 static const action common[] = {
-    {"list", "", 0, 0, "Prints each name.", list},
-    {"show", "NAME", 1, 1, "Prints one as JSON.", show},
-    {"set", "NAME [KEY=VALUE...]", 1, SIZE_MAX, "Sets properties, or with --comment its comment.",
-     set},
+    {"list", "", 0, 0, "Lists them.", list},
+    {"show", "NAME", 1, 1, "Shows one.", show},
+    {"set", "NAME [PROPERTY...]", 1, SIZE_MAX, "Sets properties or its comment.", set},
     {"unset", "NAME KEY...", 2, SIZE_MAX, "Removes properties.", unset},
     {"drop", "NAME", 1, 1, "Removes one.", drop},
 };
@@ -117,9 +204,10 @@ static const action common[] = {
 status definitions_run(arena *memory, ApiObjectType type, remote_command command, int argc,
                        char **argv) {
     options chosen = {type, NULL};
-    const flag flags[] = {{"comment", "TEXT", "For `create` and `set`.", .text = &chosen.comment}};
-    command.actions[2] = (action_list)FLAG_LIST(common);
-    command.flags = (flag_list)FLAG_LIST(flags);
+    const action_flag flags[] = {COMMENT_FLAG(&chosen.comment)};
+    command.actions[0] = (action_list)FLAG_LIST(common);
+    command.notes = TEXT_CONCAT(memory, PROPERTY_NOTE, command.notes);
+    command.action_flags = (action_flag_list)FLAG_LIST(flags);
     command.options = &chosen;
     return remote_run(memory, &command, argc, argv);
 }

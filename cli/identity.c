@@ -9,7 +9,6 @@
 #include "lib/auth/api_key.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "lib/proto/to_json.h"
 #include "lib/store/layout.h"
 #include "protos/growler/v1/maintenance.pb-c.h"
 
@@ -17,6 +16,13 @@ typedef struct {
     const char *comment;
     const char *life;
 } key_options;
+
+static json_t *key_to_json(const ApiApiKey *key) {
+    return with_audit(json_pack("{ss ss ss so}", "id", key->id, "principal", key->principal,
+                                "comment", key->comment, "expire_time_ms",
+                                time_to_json(key->expire_time_ms)),
+                      key->audit);
+}
 
 static status create_key(invocation *self) {
     const key_options *chosen = self->options;
@@ -30,7 +36,11 @@ static status create_key(invocation *self) {
         in.expire_time_ms += clock_wall_ms();
     }
     TRY(GOVERN(self, CreateApiKey, &in, &out));
-    puts(out->secret);
+    REQUIRE(out->key != NULL, INTERNAL, "the reply holds no key");
+    /* Alone, so that a shell can put it in a variable. */
+    present_done(self,
+                 with_members(key_to_json(out->key), json_pack("{ss}", "secret", out->secret)),
+                 "%s", out->secret);
     return OK;
 }
 
@@ -39,9 +49,9 @@ static status list_keys(invocation *self) {
     TRY(GOVERN(self, ListApiKeys, PROTO_NEW(self->memory, ApiListApiKeysRequest), &out));
     json_t *all = json_array();
     for (size_t i = 0; i < out->n_keys; i++) {
-        json_array_append_new(all, proto_to_json(&out->keys[i]->base));
+        json_array_append_new(all, key_to_json(out->keys[i]));
     }
-    print_json(all);
+    present_list(self, all, KEYS("id", "principal", "create_time_ms", "expire_time_ms", "comment"));
     return OK;
 }
 
@@ -49,31 +59,39 @@ static status drop_key(invocation *self) {
     ApiDropApiKeyRequest in = API_DROP_API_KEY_REQUEST__INIT;
     ApiDropApiKeyResponse *out = NULL;
     in.id = self->operands.items[0];
-    return GOVERN(self, DropApiKey, &in, &out);
+    TRY(GOVERN(self, DropApiKey, &in, &out));
+    present_done(self, json_pack("{ss}", "id", in.id), "Dropped the key %s.", in.id);
+    return OK;
 }
 
 static status show_caller(invocation *self) {
     ApiGetCallerResponse *out = NULL;
     TRY(GOVERN(self, GetCaller, PROTO_NEW(self->memory, ApiGetCallerRequest), &out));
-    print_json(proto_to_json(&out->base));
+    present_object(self, json_pack("{ss so sb}", "principal", out->principal, "groups",
+                                   json_from_texts(PROTO_TEXTS(out, groups)), "administrator",
+                                   out->is_administrator));
     return OK;
 }
 
 status command_key(arena *memory, int argc, char **argv) {
     static const action actions[] = {
         {"create", "PRINCIPAL", 1, 1, "Prints a new key, which cannot be shown again.", create_key},
-        {"list", "", 0, 0, "Prints each key's id and principal, as JSON.", list_keys},
+        {"list", "", 0, 0, "Lists your keys or, for an administrator, all.", list_keys},
         {"drop", "ID", 1, 1, "Ends a key, and the tokens that were made from it.", drop_key},
-        {"whoami", "", 0, 0, "Prints who the caller is.", show_caller},
+        {"whoami", "", 0, 0, "Shows who the caller is.", show_caller},
     };
     key_options chosen = {0};
-    const flag flags[] = {
-        {"comment", "TEXT", "What a new key is for.", .text = &chosen.comment},
-        {"expires-in", "AGE", "Such as 90d. By default, never.", .text = &chosen.life},
+    const action_flag flags[] = {
+        {"create", {"comment", "TEXT", "What it is for.", .text = &chosen.comment}},
+        {"create", {"expires-in", "AGE", "Such as 90d. By default, never.", .text = &chosen.life}},
     };
     remote_command command = {
-        "Manages API keys.", "A key is a bearer token, and an Iceberg client's `credential`.",
-        .actions = {FLAG_LIST(actions)}, .flags = FLAG_LIST(flags), .options = &chosen};
+        "Manages API keys.",
+        "A key is a bearer token, and an Iceberg client's `credential`.\n\nExamples:\n"
+        "  growler key create etl --expires-in 90d\n"
+        "  growler key list\n"
+        "  growler key whoami",
+        .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};
     return remote_run(memory, &command, argc, argv);
 }
 
@@ -83,7 +101,11 @@ static status update_administrators(invocation *self, text_list add, text_list r
     PROTO_SET_TEXTS(&in, add, add);
     PROTO_SET_TEXTS(&in, remove, remove);
     TRY(GOVERN(self, UpdateAdministrators, &in, &out));
-    print_lines(PROTO_TEXTS(out, administrators));
+    json_t *all = json_array();
+    for (size_t i = 0; i < out->n_administrators; i++) {
+        json_array_append_new(all, json_pack("{ss}", "principal", out->administrators[i]));
+    }
+    present_list(self, all, KEYS("principal"));
     return OK;
 }
 
@@ -97,12 +119,15 @@ static status demote(invocation *self) {
 
 status command_admin(arena *memory, int argc, char **argv) {
     static const action actions[] = {
-        {"list", "", 0, 0, "Prints each name.", promote},
+        {"list", "", 0, 0, "Lists them, as the other two also do.", promote},
         {"add", "PRINCIPAL...", 1, SIZE_MAX, "Lets them do everything, in every metalake.",
          promote},
         {"remove", "PRINCIPAL...", 1, SIZE_MAX, "Undoes that.", demote},
     };
-    remote_command command = {"Manages administrators.", "`growler create-admin` makes the first.",
+    remote_command command = {"Manages administrators.",
+                              "`growler create-admin` makes the first.\n\nExamples:\n"
+                              "  growler admin add ana\n"
+                              "  growler admin remove ana",
                               .actions = {FLAG_LIST(actions)}};
     return remote_run(memory, &command, argc, argv);
 }
@@ -130,7 +155,9 @@ status command_create_admin(arena *memory, int argc, char **argv) {
     const flags_command command = {
         "growler create-admin",
         "Makes a principal an administrator, and prints a new API key for it. It needs the store,\n"
-        "and no running Growler. From then on the store is served only with --auth.",
+        "and no running Growler. From then on the store is served only with --auth.\n\n"
+        "Examples:\n"
+        "  growler create-admin root --store ./lake",
         FLAG_LIST(flags), "NAME"};
     text_list operands = flags_parse_or_exit(memory, &command, argc, argv);
     if (operands.count != 1) {

@@ -53,7 +53,10 @@ status command_keygen(arena *memory, int argc, char **argv) {
     const flags_command command = {
         "growler keygen",
         "Makes a file for --sealing-key. After --rotate, give every vendor the file, run\n"
-        "`growler catalog reseal` for each catalog, and then delete all lines but the last.",
+        "`growler catalog reseal` for each catalog, and then delete all lines but the last.\n\n"
+        "Examples:\n"
+        "  growler keygen sealing.key\n"
+        "  growler keygen sealing.key --rotate",
         FLAG_LIST(flags), "FILE"};
     text_list operands = flags_parse_or_exit(memory, &command, argc, argv);
     if (operands.count != 1) {

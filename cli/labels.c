@@ -1,21 +1,25 @@
 /* `growler tag` and `growler policy`. */
-#include <stdio.h>
-
 #include "cli/assignments.h"
 #include "cli/commands.h"
 #include "cli/definitions.h"
-#include "lib/naming/naming.h"
+#include "cli/usage.h"
 
 static status update_attachments(invocation *self, bool attaches) {
-    bool is_tag = definition_named(self)->type == API_OBJECT_TYPE__OBJECT_TYPE_TAG;
+    bool is_tag = definition_named(self)->type == OBJECT_TYPE(TAG);
     ApiUpdateAttachmentsRequest in = API_UPDATE_ATTACHMENTS_REQUEST__INIT;
     ApiUpdateAttachmentsResponse *out = NULL;
     in.metalake = self->metalake;
-    TRY(object_from_word(self, self->operands.items[1], &in.object));
+    in.object = name_read_object(self, self->operands.items[1]);
     in.add_tags = in.remove_tags = in.add_policies = in.remove_policies = self->operands.items;
     *(is_tag ? (attaches ? &in.n_add_tags : &in.n_remove_tags)
              : (attaches ? &in.n_add_policies : &in.n_remove_policies)) = 1;
-    return GOVERN(self, UpdateAttachments, &in, &out);
+    TRY(GOVERN(self, UpdateAttachments, &in, &out));
+    const char *name = self->operands.items[0];
+    const char *object = name_spell_object(self->memory, in.object);
+    present_done(self, json_pack("{ss ss}", "name", name, "object", object), "%s the %s %s %s %s.",
+                 attaches ? "Attached" : "Detached", is_tag ? "tag" : "policy", name,
+                 attaches ? "to" : "from", object);
+    return OK;
 }
 
 static status attach(invocation *self) {
@@ -32,23 +36,28 @@ static status find(invocation *self) {
     in.metalake = self->metalake;
     in.name = definition_named(self);
     TRY(GOVERN(self, FindObjects, &in, &out));
+    json_t *all = json_array();
     for (size_t i = 0; i < out->n_objects; i++) {
-        printf("%s:%s\n", object_type_word(out->objects[i]->type),
-               object_full_name(self->memory, self->metalake, out->objects[i]));
+        json_array_append_new(
+            all, json_pack("{ss}", "object", name_spell_object(self->memory, out->objects[i])));
     }
+    present_list(self, all, KEYS("object"));
     return OK;
 }
 
 static status rename_to(invocation *self) {
     ApiUpdateDefinitionRequest in = API_UPDATE_DEFINITION_REQUEST__INIT;
     in.new_name = self->operands.items[1];
+    if (text_is_empty(in.new_name)) { /* The API would read it as no change. */
+        usage_exit(self->command, "the new name is empty");
+    }
     return definition_send_update(self, &in);
 }
 
 static const action shared[] = {
     {"attach", "NAME OBJECT", 2, 2, "Attaches it. What is below the object inherits it.", attach},
     {"detach", "NAME OBJECT", 2, 2, "Detaches it.", detach},
-    {"find", "NAME", 1, 1, "Prints the objects that it is attached to.", find},
+    {"find", "NAME", 1, 1, "Lists the objects that it is attached to.", find},
     {"rename", "NAME NEW_NAME", 2, 2, "Renames it.", rename_to},
 };
 
@@ -61,9 +70,13 @@ static status create_tag(invocation *self) {
 
 status command_tag(arena *memory, int argc, char **argv) {
     static const action own[] = {{"create", "NAME", 1, 1, "Creates a tag.", create_tag}};
-    remote_command command = {"Manages a metalake's tags.", OBJECT_NOTE,
-                              .actions = {FLAG_LIST(own), FLAG_LIST(shared)}};
-    return definitions_run(memory, API_OBJECT_TYPE__OBJECT_TYPE_TAG, command, argc, argv);
+    remote_command command = {"Manages a metalake's tags.",
+                              OBJECT_NOTE "\nExamples:\n"
+                                          "  growler tag create pii --comment 'Personal data'\n"
+                                          "  growler tag attach pii column:sales.orders.id\n"
+                                          "  growler tag find pii",
+                              .actions = {[1] = FLAG_LIST(own), FLAG_LIST(shared)}};
+    return definitions_run(memory, OBJECT_TYPE(TAG), command, argc, argv);
 }
 
 static status read_retention(arena *memory, text_list words, ApiPolicy *out) {
@@ -134,7 +147,10 @@ status command_policy(arena *memory, int argc, char **argv) {
         "  tag-access TAG ROLE...     only these roles reach what has the tag\n"
         "  retention AGE [SNAPSHOTS]  keeps snapshots for 7d, 12h, 30m or 5s, and at least so "
         "many\n"
-        "  custom FILE                JSON that is stored and served\n\n" OBJECT_NOTE,
-        .actions = {FLAG_LIST(own), FLAG_LIST(shared)}};
-    return definitions_run(memory, API_OBJECT_TYPE__OBJECT_TYPE_POLICY, command, argc, argv);
+        "  custom FILE                JSON that is stored and served\n" OBJECT_NOTE "\nExamples:\n"
+        "  growler policy create week retention 7d 3\n"
+        "  growler policy attach week namespace:sales\n"
+        "  growler policy list",
+        .actions = {[1] = FLAG_LIST(own), FLAG_LIST(shared)}};
+    return definitions_run(memory, OBJECT_TYPE(POLICY), command, argc, argv);
 }

@@ -17,7 +17,15 @@ static const menu_item items[] = {
     {"up", "Runs the catalog, the vendor and the compactor on this machine.", command_up},
     {"run", "Runs them for as long as one job takes.", command_run},
     HEADING("Objects"),
-    {"catalog", "Lists, creates, configures and drops catalogs.", command_catalog},
+    {"metalake", "Manages metalakes, which hold catalogs.", command_metalake},
+    {"catalog", "Manages catalogs and their settings.", command_catalog},
+    {"namespace", "Manages namespaces.", command_namespace},
+    {"table", "Manages Iceberg tables.", command_table},
+    {"view", "Manages Iceberg views.", command_view},
+    {"fileset", "Manages filesets, which name folders of any files.", command_fileset},
+    {"model", "Manages models.", command_model},
+    {"model-version", "Manages the versions of a model.", command_model_version},
+    {"credentials", "Gets short-lived credentials for an object's files.", command_credentials},
     {"undrop", "Lists and restores dropped tables.", command_undrop},
     HEADING("Access"),
     {"create-admin", "Makes the first administrator of a store.", command_create_admin},
@@ -25,7 +33,8 @@ static const menu_item items[] = {
     {"key", "Manages API keys.", command_key},
     {"user", "Manages users.", command_user},
     {"group", "Manages groups.", command_group},
-    {"role", "Manages roles, and grants and revokes their privileges.", command_role},
+    {"role", "Manages roles.", command_role},
+    {"grant", "Lists, allows, denies and revokes the privileges of roles.", command_grant},
     {"tag", "Manages tags.", command_tag},
     {"policy", "Manages policies.", command_policy},
     {"object", "Shows an object's owner, tags and policies, or changes its owner.", command_object},
@@ -61,7 +70,8 @@ static flags_command describe(arena *memory) {
                        "5 not allowed,\n6 unavailable, 7 outcome unknown.\n\n"
                        "Examples:\n"
                        "  growler up\n"
-                       "  growler help catalog");
+                       "  growler table list\n"
+                       "  growler help table");
     return (flags_command){.name = "growler",
                            .summary = arena_text_from(memory, buffer_slice(&summary)),
                            .operands = "COMMAND [ARGUMENT...]"};

@@ -26,6 +26,14 @@ status remote_call(const invocation *self, const ProtobufCServiceDescriptor *ser
                : status_as(REASON_COMMIT_STATE_UNKNOWN, TAKE(result));
 }
 
+status remote_unless_gone(status result) {
+    if (reason_code(result.reason) != CODE_NOT_FOUND || result.reason == REASON_FILE_NOT_FOUND) {
+        return result;
+    }
+    status_release(result);
+    return OK;
+}
+
 text_list remote_operands_from(const invocation *self, size_t first) {
     return (text_list){self->operands.items + first, self->operands.count - first};
 }
@@ -141,8 +149,25 @@ static void refuse_stray_flags(const invocation *self, action_flag_list all, con
     }
 }
 
+/* The message begins with the kind: "Role does not exist". */
+static const char *definition_advice(arena *memory, const char *message) {
+    text_list kinds = OUTPUT_CELLS("user", "group", "role", "tag", "policy");
+    const char *first = arena_printf(memory, "%.*s", (int)strcspn(message, " "), message);
+    for (size_t i = 0; i < kinds.count; i++) {
+        if (text_equal_ignoring_case(first, kinds.items[i])) {
+            return arena_printf(memory,
+                                "See `growler %s list`, or make it with `growler %s create`.",
+                                kinds.items[i], kinds.items[i]);
+        }
+    }
+    return NULL;
+}
+
 /* What to do about a failure, or NULL if its message says enough. */
 static const char *advice(const invocation *self, status result) {
+    if (!failed(result) || strstr(result.message, "`growler ") != NULL) {
+        return NULL;
+    }
     switch (result.reason) {
     case REASON_SERVICE_UNAVAILABLE:
         return strstr(result.message,
@@ -155,13 +180,29 @@ static const char *advice(const invocation *self, status result) {
                "--token-file.\nAn administrator makes a key with `growler key create`.";
     case REASON_PERMISSION_DENIED:
         return "`growler key whoami` says who you are. The object's owner can grant a privilege "
-               "with `growler role allow`.";
+               "with `growler grant allow`.";
     case REASON_COMMIT_STATE_UNKNOWN:
         return "See whether the change was made before you repeat it.";
     case REASON_METALAKE_NOT_FOUND:
         return "See `growler metalake list`.";
     case REASON_CATALOG_NOT_FOUND:
-        return "See `growler catalog list`.";
+        return "See `growler catalog list`. In a name, a nested namespace is a:b, not a.b.";
+    case REASON_TABLE_NOT_FOUND:
+        return "See `growler table list`, or `growler undrop list` if it was dropped.";
+    case REASON_VIEW_NOT_FOUND:
+        return "See `growler view list`.";
+    case REASON_FILESET_NOT_FOUND:
+        return "See `growler fileset list`.";
+    case REASON_MODEL_NOT_FOUND:
+        return "See `growler model list`.";
+    case REASON_MODEL_VERSION_NOT_FOUND:
+        return "See `growler model-version list`.";
+    case REASON_COLUMN_NOT_FOUND:
+        return "See `growler table schema`.";
+    case REASON_API_KEY_NOT_FOUND:
+        return "See `growler key list`.";
+    case REASON_DEFINITION_NOT_FOUND:
+        return definition_advice(self->memory, result.message);
     case REASON_NAMESPACE_NOT_FOUND:
         return "See `growler namespace list`, or make it with `growler namespace create`.";
     default:
@@ -179,6 +220,15 @@ static status authorize(const invocation *self, const char *token_file) {
             self->channel, arena_printf(self->memory, "Bearer %s", text_trim(self->memory, token)));
     }
     return OK;
+}
+
+/* The API would not decode it. It is named by its position, since it may be a secret. */
+static void refuse_invalid_text(const invocation *self, int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        if (!text_is_valid(slice_of_text(argv[i]))) {
+            usage_exit(self->command, "argument %d is not UTF-8 text", i);
+        }
+    }
 }
 
 status remote_run(arena *memory, const remote_command *command, int argc, char **argv) {
@@ -203,7 +253,8 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
                                      flags_join(memory, flags, exposure_client_flags(memory, &tls)),
                                      actions.items[0].name == NULL ? actions.items[0].operands
                                                                    : "COMMAND [ARGUMENT...]"};
-    text_list words = flags_parse_or_exit(memory, &described, argc, argv);
+    text_list words = usage_parse(memory, &described, argc, argv);
+    refuse_invalid_text(&self, argc, argv);
     const action *chosen = find_action(&self, actions, words);
     refuse_stray_flags(&self, command->action_flags, chosen, argv);
     self.may_leave_machine = self.may_leave_machine || tls.authorities != NULL;

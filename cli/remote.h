@@ -32,6 +32,13 @@ typedef struct {
     size_t count;
 } action_list;
 
+#define COMMENT_FLAG(target)                                                        \
+    {                                                                               \
+        "create set", {                                                             \
+            "comment", "TEXT", "Free text.", .text = (target), .may_be_empty = true \
+        }                                                                           \
+    }
+
 /* A flag that only some actions take. */
 typedef struct {
     const char *actions; /* Their names, with spaces between. */
@@ -63,6 +70,9 @@ enum { REMOTE_CALL_MS = 30000 };
                 (void **)(Api##method##Response **){out})
 MUST_USE status remote_call(const invocation *self, const ProtobufCServiceDescriptor *service,
                             const char *method, const ProtobufCMessage *in, void **out);
+
+/* Forgives the absence of what a list named a moment ago, and someone may have dropped since. */
+MUST_USE status remote_unless_gone(status result);
 
 /* The operands from that one on. */
 text_list remote_operands_from(const invocation *self, size_t first);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "cli/output.h"
-#include "lib/service/flags.h"
 
 void usage_exit(const char *command, const char *format, ...) {
     char message[4 * KIB];
@@ -16,6 +15,18 @@ void usage_exit(const char *command, const char *format, ...) {
     print_note("%s: %s", command, message);
     print_note("See `%s --help`.", command);
     exit(EXIT_USAGE);
+}
+
+text_list usage_parse(arena *memory, const flags_command *command, int argc, char **argv) {
+    flags_result parsed;
+    status result = flags_parse(memory, command,
+                                (text_list){(const char **)argv + 1, (size_t)argc - 1}, &parsed);
+    if (failed(result)) {
+        usage_exit(command->name, "%s", result.message);
+    }
+    return parsed.wants_help || parsed.wants_version
+               ? flags_parse_or_exit(memory, command, argc, argv)
+               : parsed.operands;
 }
 
 void usage_exit_unknown(const char *command, const char *word, text_list known) {

@@ -1,7 +1,10 @@
 /* What a command says when it is typed wrongly. */
 #pragma once
 
-#include "lib/base/base.h"
+#include "lib/service/flags.h"
+
+/* As flags_parse_or_exit, with a message that is safe for a terminal. */
+text_list usage_parse(arena *memory, const flags_command *command, int argc, char **argv);
 
 /* Prints the message and where to find help, and exits with EXIT_USAGE.
  * `command` is as it is typed: "growler up". */

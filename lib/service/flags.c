@@ -68,7 +68,8 @@ static const char *with_home(arena *memory, const flag *option, const char *valu
 }
 
 static status assign(arena *memory, const flag *option, const char *value) {
-    REQUIRE(!text_is_empty(value), INVALID_ARGUMENT, "--%s needs a value", option->name);
+    REQUIRE(value != NULL && (value[0] != '\0' || option->may_be_empty), INVALID_ARGUMENT,
+            "--%s needs a value", option->name);
     if (option->text != NULL) {
         *option->text = with_home(memory, option, value);
     } else if (option->boolean != NULL) {

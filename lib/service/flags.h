@@ -22,6 +22,7 @@ typedef struct {
     int *port;          /* 0 to 65535. */
     bool *boolean;      /* `--name`, `--name=true` or `--name=false`. */
     bool required;      /* For a text with no default. */
+    bool may_be_empty;  /* For a text. */
     bool is_typed_only; /* Although a setting has its name. */
 } flag;
 

@@ -262,17 +262,18 @@ def test_the_command_lists_and_restores(growler, client):
     client.drop("sales.eu.orders")
 
     heading, *lines = undrop("list").splitlines()
-    assert heading.split() == ["ID", "TABLE", "DROPPED", "BY", "PURGE", "STATE"]
+    assert " ".join(heading.split()) == "ID NAME DROP_TIME DROPPER PURGE STATE EXPIRE_TIME"
     assert re.fullmatch(
-        r"\d+ +sales:eu.größe +\S+Z +anonymous +yes +restorable until \S+Z", lines[0]
+        r"\d+ +main.sales:eu.größe +\S+Z +anonymous +yes +restorable +\S+Z", lines[0]
     )
     assert [line.index("restorable") for line in lines] == [heading.index("STATE")] * 3
 
-    assert "did you mean `sales:eu.orders`" in undrop("restore", "sales:eu.order", succeeds=False)
-    assert "Restored sales:eu.orders" in undrop("restore", "sales:eu.orders")
+    near = undrop("restore", "sales:eu.order", succeeds=False)
+    assert "did you mean `main.sales:eu.orders`" in near
+    assert "Restored the table main.sales:eu.orders" in undrop("restore", "sales:eu.orders")
     assert client.properties("sales.eu.orders")["age"] == "newer"
-    assert f"restore {older} SCHEMA.NAME" in undrop("restore", str(older), succeeds=False)
-    assert "must be SCHEMA.NAME" in undrop("restore", str(older), "bare", succeeds=False)
+    assert f"restore {older} NEW_NAME" in undrop("restore", str(older), succeeds=False)
+    assert "an empty piece" in undrop("restore", str(older), "sales.", succeeds=False)
     assert "create it" in undrop("restore", str(older), "absent.t", succeeds=False)
     undrop("restore", str(older), "sales.old", "--catalog=main")
     assert "age" not in client.properties("sales.old")

@@ -39,6 +39,7 @@ class Setup:
         """Configures a catalog with the command, which seals. Returns what that printed."""
         words = [f"{key}={value}" for key, value in self.properties.items()]
         words += [f"{key}@-" for key in self.sealed]
+        words += ["--json"]
         done = growler.catalog_command("set", catalog, *words, stdin="".join(self.sealed.values()))
         assert done.returncode == 0, done.stderr
         return done.stdout + done.stderr

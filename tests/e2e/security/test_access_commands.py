@@ -13,6 +13,10 @@ def run(client, line):
     return result.stdout
 
 
+def data(client, line):
+    return json.loads(run(client, f"{line} --json"))
+
+
 def refusal(client, line):
     result = client.growler.command(*shlex.split(line))
     assert result.returncode != 0
@@ -22,25 +26,25 @@ def refusal(client, line):
 def test_from_a_role_to_a_key_and_back(root):
     root.create_tables("sales", "orders")
     run(root, "role create analysts")
-    run(root, "role allow analysts catalog:main USE_CATALOG use_schema SELECT_TABLE")
+    run(root, "grant allow analysts catalog:main USE_CATALOG use_schema SELECT_TABLE")
     run(root, "group create team analysts")
     run(root, "user create ana")
     run(root, "user join ana team")
     ana = Governor(root.growler.acting_as(run(root, "key create ana").strip()))
     assert "ana" in run(ana, "key whoami")
     assert ana.namespaces() == ["sales"]
-    assert run(root, "user list") == "ana\n"
+    assert [each["groups"] for each in data(root, "user list")] == [["team"]]
     assert "SELECT_TABLE" in run(root, "role show analysts")
     assert "CREATE_ROLE" in refusal(ana, "role create mine")
 
-    run(root, "role deny analysts table:main.sales.orders SELECT_TABLE")
+    run(root, "grant deny analysts table:main.sales.orders SELECT_TABLE")
     with refused("TABLE_NOT_FOUND"):
         ana.table("sales.orders")
-    run(root, "role revoke analysts table:main.sales.orders SELECT_TABLE")
+    run(root, "grant revoke analysts table:main.sales.orders SELECT_TABLE")
     run(root, "object set-owner table:main.sales.orders group:team")
-    assert json.loads(run(ana, "object show table:main.sales.orders"))["owner"]["name"] == "team"
+    assert data(ana, "object show table:main.sales.orders")["owner"] == "group:team"
 
-    run(root, f"key drop {json.loads(run(ana, 'key list'))[0]['id']}")
+    run(root, f"key drop {data(ana, 'key list')[0]['id']}")
     with refused("UNAUTHENTICATED"):
         ana.namespaces()
 
@@ -55,12 +59,12 @@ def test_tags_and_policies(root, tmp_path):
         "policy create guard tag-access pii cleared",
         "policy create week retention 7d 3",
         f"policy create mask custom {tmp_path}/rule.json",
-        "policy attach week schema:main.sales",
+        "policy attach week namespace:main.sales",
         "policy disable guard",
     ):
         run(root, line)
-    assert run(root, "tag find pii") == "column:main.sales.orders.id\n"
-    assert run(root, "policy find week") == "schema:main.sales\n"
+    assert run(root, "tag find pii") == "OBJECT\ncolumn:main.sales.orders.id\n"
+    assert run(root, "policy find week") == "OBJECT\nnamespace:main.sales\n"
     guard, mask, week = root.ListDefinitions(type="OBJECT_TYPE_POLICY").definitions
     assert (guard.policy.disabled, guard.policy.tag_access.roles) == (True, ["cleared"])
     assert json.loads(mask.policy.custom_json) == {"mask": True}
@@ -70,17 +74,66 @@ def test_tags_and_policies(root, tmp_path):
 
 def test_the_last_administrator_stays(root):
     run(root, "admin add ana")
-    assert sorted(run(root, "admin list").split()) == ["ana", "root"]
+    assert data(root, "admin list") == [{"principal": "ana"}, {"principal": "root"}]
     run(root, "admin remove ana")
     assert "administrator" in refusal(root, "admin remove root")
-    assert run(root, "admin list") == "root\n"
+    assert run(root, "admin list") == "PRINCIPAL\nroot\n"
 
 
 def test_mistakes_are_named(root):
     run(root, "role create r")
-    assert "SELECT_TABEL" in refusal(root, "role allow r catalog:main SELECT_TABEL")
-    assert "tabel" in refusal(root, "role allow r tabel:main.a.b SELECT_TABLE")
-    assert "MANAGE_USERS" in refusal(root, "role allow r catalog:main MANAGE_USERS")
+    assert "SELECT_TABEL" in refusal(root, "grant allow r catalog:main SELECT_TABEL")
+    assert "tabel" in refusal(root, "grant allow r tabel:main.a.b SELECT_TABLE")
+    assert "MANAGE_USERS" in refusal(root, "grant allow r catalog:main MANAGE_USERS")
     assert "nobody" in refusal(root, "user create ana nobody")
     assert "soon" in refusal(root, "policy create p retention soon")
-    assert run(root, "user list") == ""
+    assert data(root, "user list") == []
+
+
+def test_grants_are_listed_by_role_and_by_what_they_hold_for(root):
+    def listed(words):
+        return [(each["role"], each["object"]) for each in data(root, f"grant list {words}")]
+
+    root.create_tables("sales", "orders", "eu")
+    root.create_tables("sales.eu", "orders")
+    for line in (
+        "role create a",
+        "role create b",
+        "grant allow a metalake use_catalog",
+        "grant allow a schema:sales 'USE_SCHEMA, SELECT_TABLE'",
+        "grant allow b namespace:sales:eu USE_SCHEMA",
+        "grant deny b table:sales.orders SELECT_TABLE",
+    ):
+        run(root, line)
+    above = {("a", "metalake"), ("a", "namespace:main.sales")}
+    nested, denial = ("b", "namespace:main.sales:eu"), ("b", "table:main.sales.orders")
+    assert set(listed("")) == {*above, nested, denial}
+    assert set(listed("--role b")) == {nested, denial}
+    assert set(listed("table:sales.eu")) == above
+    assert set(listed("table:sales:eu.orders")) == {*above, nested}
+    assert set(listed("column:sales.orders.id")) == {*above, denial}
+    assert listed("catalog:main") == [("a", "metalake")]
+    assert run(root, "grant list table:sales.orders --role b") == (
+        "ROLE  OBJECT                   ALLOW  DENY\n"
+        "b     table:main.sales.orders  -      SELECT_TABLE\n"
+    )
+    assert "does not exist" in refusal(root, "grant list table:sales.absent")
+    assert "growler role list" in refusal(root, "grant list --role absent")
+
+    stranger = root.new_user("eve")
+    assert [each["role"] for each in data(stranger, "grant list")] == []
+
+
+def test_json_holds_each_rule_and_a_new_key(root, tmp_path):
+    (tmp_path / "rule").write_text('{"mask": {"columns": ["a"]}}')
+    run(root, f"policy create mask custom {tmp_path}/rule")
+    run(root, "policy create week retention 7d")
+    mask, week = data(root, "policy list")
+    assert (mask["kind"], mask["content"]) == ("custom", {"mask": {"columns": ["a"]}})
+    assert (week["max_age_ms"], week["min_snapshots"], week["enabled"]) == (604_800_000, 1, True)
+    assert 'mask={"columns":["a"]}' in run(root, "policy show mask")
+
+    key = data(root, "key create ana")
+    assert data(Governor(root.growler.acting_as(key["secret"])), "key whoami")["principal"] == "ana"
+    listed = run(root, "key list") + run(root, "key list --json")
+    assert (key["id"] in listed, key["secret"] in listed) == (True, False)

@@ -103,8 +103,8 @@ class Workload:
         self.keep(self.root.ListTables(namespace=["db"]))
         self.keep_http(self.growler.http("GET", "/iceberg/v1/config?warehouse=main"))
         self.keep_http(self.growler.http("GET", "/api/metalakes/default/catalogs?details=true"))
-        for action in ("show", "reseal"):
-            done = self.growler.catalog_command(action, "main")
+        for words in (["show"], ["show", "--json"], ["reseal", "--json"]):
+            done = self.growler.catalog_command(*words, "main")
             assert done.returncode == 0, done.stderr
             self.replies.append((done.stdout + done.stderr).encode())
 

@@ -1,18 +1,15 @@
 /* `growler catalog`: manages the catalogs of a running Growler, over gRPC. */
-#include "cli/assignments.h"
-#include "cli/commands.h"
-#include "cli/remote.h"
+#include "cli/objects/objects.h"
 #include "cli/usage.h"
 #include "lib/base/uuid.h"
 #include "lib/vending/vending.h"
-#include "protos/growler/v1/catalog.pb-c.h"
 
 typedef struct {
     const char *vendor_address;
+    const char *comment;
     bool force;
+    bool wants_details;
 } options;
-
-#define CALL(self, method, in, out) REMOTE_CALL(self, catalog, method, in, out)
 
 /* Of the first operand, without its metalake, which it moves to the invocation. */
 static const char *take_name(invocation *self) {
@@ -46,18 +43,27 @@ static const char *vendor_address(const invocation *self) {
                : arena_printf(self->memory, "%.*s:%" PRId64, host_size, self->address, port + 1);
 }
 
-static status print_catalog(arena *memory, const ApiCatalog *catalog) {
+static json_t *to_json(arena *memory, const ApiCatalog *catalog) {
+    return with_audit(json_pack("{ss ss ss ss ss so so}", "name", catalog->name, "metalake",
+                                catalog->metalake, "uuid", catalog->uuid, "comment",
+                                catalog->comment, "warehouse", catalog->warehouse, "properties",
+                                MAP_TO_JSON(memory, catalog, properties), "warnings",
+                                json_from_texts(PROTO_TEXTS(catalog, warnings))),
+                      catalog->audit);
+}
+
+static status done(const invocation *self, const ApiCatalog *catalog, const char *verb) {
     REQUIRE(catalog != NULL, INTERNAL, "the reply holds no catalog");
-    print_json(json_pack("{ss ss ss ss ss so}", "metalake", catalog->metalake, "name",
-                         catalog->name, "uuid", catalog->uuid, "comment", catalog->comment,
-                         "warehouse", catalog->warehouse, "properties",
-                         json_from_properties(PROTO_MAP(memory, catalog, properties))));
+    for (size_t i = 0; i < catalog->n_warnings; i++) {
+        print_note("Warning: %s", catalog->warnings[i]);
+    }
+    present_done(self, to_json(self->memory, catalog), "%s the catalog %s.", verb, catalog->name);
     return OK;
 }
 
-static status get_catalog(invocation *self, const ApiCatalog **out) {
+static status get_catalog(invocation *self, const char *name, const ApiCatalog **out) {
     ApiGetCatalogRequest *request = PROTO_NEW(self->memory, ApiGetCatalogRequest);
-    request->catalog = full_name(self);
+    request->catalog = name;
     ApiGetCatalogResponse *response = NULL;
     TRY(CALL(self, GetCatalog, request, &response));
     REQUIRE(response->catalog != NULL, INTERNAL, "the reply holds no catalog");
@@ -100,45 +106,78 @@ static status update(invocation *self, ApiPropertyChanges *changes, bool reseals
     request->catalog = full_name(self);
     request->properties = changes;
     request->reseal = reseals;
+    request->comment = ((const options *)self->options)->comment;
+    if (request->comment != NULL) {
+        request->new_comment_case = API_UPDATE_CATALOG_REQUEST__NEW_COMMENT_COMMENT;
+    }
     ApiUpdateCatalogResponse *response = NULL;
     TRY(CALL(self, UpdateCatalog, request, &response));
-    return print_catalog(self->memory, response->catalog);
+    return done(self, response->catalog, reseals ? "Resealed" : "Changed");
+}
+
+static json_t *name_only(const invocation *self, const char *name) {
+    return json_pack("{ss ss}", "name", name, "metalake", self->metalake);
+}
+
+static status append_details(invocation *self, const char *name, json_t *all) {
+    const ApiCatalog *catalog = NULL;
+    TRY(get_catalog(self, TEXT_CONCAT(self->memory, self->metalake, ".", name), &catalog));
+    json_array_append_new(all, to_json(self->memory, catalog));
+    return OK;
 }
 
 static status list(invocation *self) {
+    bool wants_details = ((const options *)self->options)->wants_details;
     ApiListCatalogsRequest *request = PROTO_NEW(self->memory, ApiListCatalogsRequest);
     request->metalake = self->metalake;
+    json_auto_t *all = json_array();
+    SCOPED(progress_clear) progress shown = {0};
     do {
         ApiListCatalogsResponse *page = NULL;
         TRY(CALL(self, ListCatalogs, request, &page));
-        print_lines(PROTO_TEXTS(page, names));
+        for (size_t i = 0; i < page->n_names; i++) {
+            if (wants_details) {
+                TRY(remote_unless_gone(append_details(self, page->names[i], all)));
+            } else {
+                json_array_append_new(all, name_only(self, page->names[i]));
+            }
+            progress_show(&shown, "Found %zu catalogs", json_array_size(all));
+        }
         request->page_token = page->next_page_token;
     } while (!text_is_empty(request->page_token));
+    progress_clear(&shown);
+    present_list(self, TAKE(all),
+                 wants_details ? KEYS("name", "warehouse", "comment") : KEYS("name"));
     return OK;
 }
 
 static status show(invocation *self) {
     const ApiCatalog *catalog = NULL;
-    TRY(get_catalog(self, &catalog));
-    return print_catalog(self->memory, catalog);
+    TRY(get_catalog(self, full_name(self), &catalog));
+    present_object(self, to_json(self->memory, catalog));
+    return OK;
 }
 
 static status create(invocation *self) {
     ApiCreateCatalogRequest *request = PROTO_NEW(self->memory, ApiCreateCatalogRequest);
     request->name = take_name(self);
     request->metalake = self->metalake;
+    request->comment = ((const options *)self->options)->comment;
     request->uuid = arena_text(self->memory, uuid_format(uuid_random()).text);
     properties sealed = {0};
     TRY(read_sealed(self, request->uuid, (properties){0}, &sealed));
     PROTO_SET_MAP(self->memory, request, properties, sealed);
     ApiCreateCatalogResponse *response = NULL;
     TRY(CALL(self, CreateCatalog, request, &response));
-    return print_catalog(self->memory, response->catalog);
+    return done(self, response->catalog, "Created");
 }
 
 static status set(invocation *self) {
+    if (self->operands.count == 1 && ((const options *)self->options)->comment == NULL) {
+        usage_exit(self->command, "give a property or --comment");
+    }
     const ApiCatalog *catalog = NULL;
-    TRY(get_catalog(self, &catalog));
+    TRY(get_catalog(self, full_name(self), &catalog));
     properties sealed = {0};
     TRY(read_sealed(self, catalog->uuid, PROTO_MAP(self->memory, catalog, properties), &sealed));
     ApiPropertyChanges *changes = PROTO_NEW(self->memory, ApiPropertyChanges);
@@ -157,7 +196,11 @@ static status drop(invocation *self) {
     request->catalog = full_name(self);
     request->force = ((const options *)self->options)->force;
     ApiDropCatalogResponse *response = NULL;
-    return CALL(self, DropCatalog, request, &response);
+    TRY(CALL(self, DropCatalog, request, &response));
+    const char *name = take_name(self);
+    present_done(self, name_only(self, name), "Dropped the catalog %s. Its tables' files stay.",
+                 name);
+    return OK;
 }
 
 static status reseal(invocation *self) {
@@ -165,10 +208,10 @@ static status reseal(invocation *self) {
 }
 
 static const action actions[] = {
-    {"list", "", 0, 0, "Prints the name of each catalog.", list},
-    {"show", "NAME", 1, 1, "Prints a catalog as JSON, without its secrets.", show},
+    {"list", "", 0, 0, "Lists the catalogs.", list},
+    {"show", "NAME", 1, 1, "Shows one, without its secrets.", show},
     {"create", "NAME [PROPERTY...]", 1, SIZE_MAX, "Creates a catalog.", create},
-    {"set", "NAME PROPERTY...", 2, SIZE_MAX, "Adds or replaces properties.", set},
+    {"set", "NAME [PROPERTY...]", 1, SIZE_MAX, "Sets properties or its comment.", set},
     {"unset", "NAME KEY...", 2, SIZE_MAX, "Removes properties.", unset},
     {"reseal", "NAME", 1, 1, "Seals its secrets again, to the vendor's newest key.", reseal},
     {"drop", "NAME", 1, 1, "Removes a catalog. Its tables' files stay.", drop},
@@ -180,15 +223,23 @@ status command_catalog(arena *memory, int argc, char **argv) {
         {"vendor-address", "HOST:PORT",
          "The vendor's address, for sealing. By default, the next port.",
          .text = &chosen.vendor_address},
-        {"force", NULL, "Lets `drop` remove a catalog that has namespaces.",
-         .boolean = &chosen.force},
     };
-    remote_command command = {
-        "Manages the catalogs of a running Growler.",
-        "NAME is CATALOG or METALAKE.CATALOG. PROPERTY is KEY=VALUE, KEY@FILE, or KEY@- to\n"
-        "read standard input. A secret takes the last two, and is sealed before it is sent.\n"
-        "To vend short-lived S3 credentials to clients:\n\n"
-        "  growler catalog set main credential-providers=s3-token s3-role-arn=ARN",
-        .actions = {FLAG_LIST(actions)}, .flags = FLAG_LIST(flags), .options = &chosen};
+    const action_flag action_flags[] = {
+        DETAILS_FLAG(chosen),
+        COMMENT_FLAG(&chosen.comment),
+        {"drop", {"force", NULL, "Loses all that it holds, for good.", .boolean = &chosen.force}},
+    };
+    remote_command command = {"Manages the catalogs of a running Growler.",
+                              "NAME is CATALOG or METALAKE.CATALOG.\n" PROPERTY_NOTE
+                              "A secret takes the last two, and is sealed before it is sent.\n\n"
+                              "Examples:\n"
+                              "  growler catalog create lake warehouse=s3://bucket/lake\n"
+                              "  growler catalog set lake credential-providers=s3-token \\\n"
+                              "      s3-role-arn=arn:aws:iam::123456789012:role/lake\n"
+                              "  growler catalog list --details",
+                              .actions = {FLAG_LIST(actions)},
+                              .flags = FLAG_LIST(flags),
+                              .options = &chosen,
+                              .action_flags = FLAG_LIST(action_flags)};
     return remote_run(memory, &command, argc, argv);
 }

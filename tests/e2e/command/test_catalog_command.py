@@ -26,12 +26,12 @@ def refusal(growler, *arguments, exit_code=1):
 
 
 def properties(growler, name):
-    return json.loads(output(growler, "show", name))["properties"]
+    return json.loads(output(growler, "show", name, "--json"))["properties"]
 
 
 def test_the_first_start_creates_main(growler, store):
-    assert output(growler, "list") == "main\n"
-    main = json.loads(output(growler, "show", "main"))
+    assert output(growler, "list") == "NAME\nmain\n"
+    main = json.loads(output(growler, "show", "main", "--json"))
     assert (main["metalake"], main["name"]) == ("default", "main")
     assert f"{store}/warehouse" in main["warehouse"]
     assert main["properties"]["credential-providers"] == "none"
@@ -39,7 +39,7 @@ def test_the_first_start_creates_main(growler, store):
 
 def test_a_catalog_is_created_changed_and_dropped(growler):
     output(growler, "create", "sales", "team=finance", "note=a=b\nc")
-    assert output(growler, "list") == "main\nsales\n"
+    assert output(growler, "list") == "NAME\nmain\nsales\n"
     output(growler, "set", "default.sales", "fileio.catalog.max.append.count=5", "team=säles")
     output(growler, "unset", "sales", "fileio.catalog.max.append.count")
     shown = properties(growler, "sales")
@@ -49,21 +49,30 @@ def test_a_catalog_is_created_changed_and_dropped(growler):
     growler.iceberg(warehouse="sales").create_namespace("orders")
     assert "sales" in refusal(growler, "drop", "sales", exit_code=4)
     output(growler, "drop", "sales", "--force")
-    assert output(growler, "list") == "main\n"
+    assert output(growler, "list") == "NAME\nmain\n"
+
+
+def test_a_comment_is_set_listed_and_cleared(growler):
+    assert output(growler, "create", "lab", "--comment=Trials") == "Created the catalog lab.\n"
+    heading, lab, _ = output(growler, "list", "--details").splitlines()
+    assert lab.index("Trials") == heading.index("COMMENT")
+    assert json.loads(output(growler, "set", "lab", "a=b", "--json"))["comment"] == "Trials"
+    assert json.loads(output(growler, "set", "lab", "--comment=", "--json"))["comment"] == ""
 
 
 def test_another_metalake(growler, api):
     growler.catalog_stub().CreateMetalake(api.CreateMetalakeRequest(name="lab"))
     output(growler, "create", "first", "--metalake=lab")
     output(growler, "create", "lab.second")
-    assert output(growler, "list", "--metalake", "lab") == "first\nsecond\n"
-    assert output(growler, "list") == "main\n"
+    assert output(growler, "list", "--metalake", "lab") == "NAME\nfirst\nsecond\n"
+    assert output(growler, "list") == "NAME\nmain\n"
 
 
 def test_a_secret_from_a_file_or_a_pipe_is_never_stored_or_shown(growler, store, tmp_path):
     (tmp_path / "key").write_text(f"{SECRET}\n")
     shown = output(growler, "create", "lake", *S3_KEYS, f"s3-secret-access-key@{tmp_path}/key")
-    shown += output(growler, "set", "main", *S3_KEYS, "s3-secret-access-key@-", stdin=SECRET)
+    piped = ["set", "main", *S3_KEYS, "s3-secret-access-key@-", "--json"]
+    shown += output(growler, *piped, stdin=SECRET) + output(growler, "show", "lake")
     assert properties(growler, "main")["credential-providers"] == "s3-token"
     assert SECRET not in shown + growler.stderr
     assert not [name for name, data in files_under(store).items() if SECRET.encode() in data]
@@ -115,7 +124,9 @@ def test_a_refusal_names_its_cause_and_changes_nothing(growler, store):
     [
         ([], "expected one of: list, show"),
         (["craete", "a"], "did you mean `create`?"),
-        (["set", "main"], "`set` takes NAME PROPERTY..."),
+        (["set", "main"], "give a property or --comment"),
+        (["unset", "main"], "`unset` takes NAME KEY..."),
+        (["list", "--force"], "--force goes with `drop`, not with `list`"),
         (["list", "main"], "`list` takes no arguments"),
         (["drop", ""], "is empty"),
         (["list", "--address=127.0.0.1"], "--address must be HOST:PORT"),
