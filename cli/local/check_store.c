@@ -56,7 +56,9 @@ status command_check_store(arena *memory, int argc, char **argv) {
     const flags_command command = {
         .name = NAME,
         .summary = "Races writers on objects under the store's scratch/, which it then deletes.\n"
-                   "It takes the same cloud variables as `growler up`, and touches no catalog.",
+                   "It takes the same cloud variables as `growler up`, and touches no catalog.\n\n"
+                   "Examples:\n"
+                   "  growler check-store s3://bucket/lake",
         .flags = FLAG_LIST(flags),
         .operands = "DIR|URL",
     };

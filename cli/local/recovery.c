@@ -30,7 +30,8 @@ status command_verify(arena *memory, int argc, char **argv) {
     const flags_command command = {
         .name = "growler verify",
         .summary = "Checks a store or a backup while commits go on, and lists every fault. It\n"
-                   "writes nothing, and exits with 1 if there is a fault." WHERE,
+                   "writes nothing, and exits with 1 if there is a fault." WHERE
+                   "\n\nExamples:\n  growler verify ./lake",
         .flags = FLAG_LIST(flags),
         .operands = "STORE",
     };
@@ -45,7 +46,8 @@ status command_backup(arena *memory, int argc, char **argv) {
     const flags_command command = {
         .name = "growler backup",
         .summary = "Copies the registry and every catalog to an empty place, while commits go on.\n"
-                   "Table files and the sealing key are not copied." WHERE,
+                   "Table files and the sealing key are not copied." WHERE
+                   "\n\nExamples:\n  growler backup ./lake s3://bucket/backups/monday",
         .operands = "STORE DESTINATION",
     };
     site *sites = NULL;
@@ -65,7 +67,8 @@ status command_restore(arena *memory, int argc, char **argv) {
     const flags_command command = {
         .name = "growler restore",
         .summary = "Brings a backup back, into an empty store or over the one that it was taken\n"
-                   "from. Running services follow." WHERE,
+                   "from. Running services follow." WHERE
+                   "\n\nExamples:\n  growler restore s3://bucket/backups/monday ./lake",
         .flags = FLAG_LIST(flags),
         .operands = "BACKUP STORE",
     };

@@ -30,7 +30,7 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
         .summary = "Starts the services on free loopback ports, runs COMMAND with the variables\n"
                    "that point PyIceberg and `growler` at them, and ends as COMMAND does. Any\n"
                    "number of jobs may share a store.\n\n"
-                   "Example:\n"
+                   "Examples:\n"
                    "  growler run --store s3://bucket/lake -- python nightly.py",
         .flags = FLAG_LIST(flags),
         .operands = "-- COMMAND [ARGUMENT...]",

@@ -35,7 +35,7 @@ static status read_settings(arena *memory, int argc, char **argv, supervisor_set
         .name = NAME,
         .summary = "Runs the catalog, the vendor and the compactor until Ctrl-C, and restarts any\n"
                    "that dies. Only the vendor is given cloud variables.\n\n"
-                   "Example:\n"
+                   "Examples:\n"
                    "  growler up --store s3://bucket/lake",
         .flags =
             flags_join(memory, (flag_list)FLAG_LIST(ports), exposure_flags(memory, &out->exposed)),

@@ -34,6 +34,13 @@ static status create(invocation *self) {
     properties locations = {0};
     TRY(assignments_read(memory, remote_operands_from(self, 1), &typed));
     TRY(status_wrap(assets_read_locations(memory, chosen->location, &locations), "--location"));
+    if (locations.count > 1) { /* The API wants to be told which is the default. */
+        const char *first = text_trim(
+            memory,
+            text_split(memory, text_split_list(memory, chosen->location).items[0], '=').items[0]);
+        typed =
+            properties_merge(memory, PROPERTIES(memory, {"default-location-name", first}), typed);
+    }
     ApiChange *change = NEW_CHANGE(memory, CREATE_FILESET, create_fileset, ApiFileset);
     ApiFileset *fileset = change->create_fileset;
     fileset->identifier = name_identifier(memory, name);
@@ -88,7 +95,7 @@ status command_fileset(arena *memory, int argc, char **argv) {
         DETAILS_FLAG(chosen),
         COMMENT_FLAG(&chosen.comment),
         {"create",
-         {"location", "URL", "Its folder, or several as LABEL=URL,LABEL=URL.",
+         {"location", "URL", "Its folder, or LABEL=URL,LABEL=URL with the default first.",
           .text = &chosen.location}},
         {"create",
          {"external", NULL, "Its files are not Growler's to delete.", .boolean = &chosen.external}},

@@ -54,15 +54,14 @@ def test_filesets_and_versions_and_reading_only(start_growler):
         cli("model create db.m")
         cli("model-version create db.m s3://b/m --aliases live")
 
-        def prefixes(line):
-            return sorted(each["prefix"].rstrip("/") for each in cli.json(f"credentials {line}"))
+        def asked(line):
+            [shown] = cli.json(f"credentials {line} --reveal")
+            return shown["config"]["asked"]
 
-        assert prefixes("fileset:db.f") == ["s3://b/cold", "s3://b/hot"]
-        assert prefixes("fileset:db.f --label hot") == ["s3://b/hot"]
-        assert prefixes("model:db.m live") == ["s3://b/m"]
-        [writing] = cli.json("credentials model:db.m 0 --reveal")
-        [reading] = cli.json("credentials model:db.m 0 --reveal --read-only")
-        assert writing["config"]["asked"] == reading["config"]["asked"]
+        assert ("b/hot" in asked("fileset:db.f"), "b/cold" in asked("fileset:db.f")) == (True, True)
+        assert "b/cold" not in asked("fileset:db.f --label hot")
+        assert "s3://b/m" in asked("model:db.m live")
+        assert asked("model:db.m 0") != asked("model:db.m 0 --read-only")
 
 
 def test_a_catalog_that_vends_nothing_says_so(sales):

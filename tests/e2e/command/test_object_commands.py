@@ -155,6 +155,7 @@ def test_a_filesets_files_are_deleted_only_with_purge(sales):
     places = "hot=s3://b/hot , cold=s3://b/cold"
     made = sales.json("fileset create sales.e --external --location", places)
     assert made["locations"] == {"hot": "s3://b/hot", "cold": "s3://b/cold"}
+    assert made["properties"]["default-location-name"] == "hot"
     assert "never deleted" in sales.refusal(1, "fileset drop sales.e --purge")
     sales("fileset drop sales.e")
     assert sales.names("fileset list") == []
