@@ -56,7 +56,7 @@ static status fetch(const session *self, arena *memory, http_fetch request, http
 }
 
 static void blot_out(char *text, const char *secret) {
-    for (char *at = text; !text_is_empty(secret) && (at = strstr(at, secret)) != NULL;) {
+    for (char *at = text; secret[0] != '\0' && (at = strstr(at, secret)) != NULL;) {
         memset(at, '*', strlen(secret));
         at += strlen(secret);
     }
@@ -76,7 +76,7 @@ static const char *explain(const session *self, arena *memory, const http_answer
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         if (json_is_string(candidates[i])) {
             char *words = arena_text(memory, json_string_value(candidates[i]));
-            blot_out(words, token);
+            blot_out(words, token == NULL ? "" : token);
             if (self->client_secret != NULL) {
                 blot_out(words, self->client_secret);
                 blot_out(words, uri_encode(memory, self->client_secret, URI_ENCODE_SLASH));
