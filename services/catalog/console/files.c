@@ -7,16 +7,19 @@
 #include "services/catalog/console/page_icon_svg.h"
 #include "services/catalog/console/page_index_html.h"
 #include "services/catalog/console/page_main_js.h"
+#include "services/catalog/console/page_pages_css.h"
 #include "services/catalog/console/page_pages_js.h"
 #include "services/catalog/console/page_place_js.h"
 #include "services/catalog/console/page_relations_js.h"
 #include "services/catalog/console/page_tree_js.h"
 
+#define STYLE "text/css; charset=utf-8"
 #define SCRIPT "text/javascript; charset=utf-8"
 
 static const page_file files[] = {
     {"", "text/html; charset=utf-8", page_index_html},
-    {"console.css", "text/css; charset=utf-8", page_console_css},
+    {"console.css", STYLE, page_console_css},
+    {"pages.css", STYLE, page_pages_css},
     {"icon.svg", "image/svg+xml", page_icon_svg},
     {"api.js", SCRIPT, page_api_js},
     {"commits.js", SCRIPT, page_commits_js},

@@ -21,7 +21,9 @@ export class Failure extends Error {
 function parseExactly(json) {
   const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
   const rounds = (token) => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
-  return JSON.parse(json.replace(stringOrNumber, (token) => (rounds(token) ? `"${token}"` : token)));
+  return JSON.parse(
+    json.replace(stringOrNumber, (token) => (rounds(token) ? `"${token}"` : token)),
+  );
 }
 
 async function call(url, options) {
@@ -57,8 +59,9 @@ export function gravitino(segments, query = "") {
 export function ask(route, place, extra = {}) {
   const about = place ? { ...place, path: place.path.join(PATH_SEPARATOR) } : {};
   const pairs = Object.entries({ ...about, ...extra });
-  return get(`data/${route}?${pairs.map((pair) => pair.map(encodeURIComponent).join("="))
-    .join("&")}`);
+  return get(
+    `data/${route}?${pairs.map((pair) => pair.map(encodeURIComponent).join("=")).join("&")}`,
+  );
 }
 
 /** A browser may write a tab's storage to disk, so a key is kept only as a token that expires. */

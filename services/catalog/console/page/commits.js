@@ -17,10 +17,14 @@ function spell(type, path) {
 
 function objectLine(within, { path = [], previous_path: previous, ...object }) {
   const [type, action] = [wordOf(object.type), wordOf(object.action)];
-  const place = type === "model_version"
-    ? { ...within, type: "model", path: path.slice(0, -1) }
-    : { ...within, type, path };
-  const label = [icon(place.type), make("bdi", path.length > 0 ? spell(type, path) : nameOf(place))];
+  const place =
+    type === "model_version"
+      ? { ...within, type: "model", path: path.slice(0, -1) }
+      : { ...within, type, path };
+  const label = [
+    icon(place.type),
+    make("bdi", path.length > 0 ? spell(type, path) : nameOf(place)),
+  ];
   return make(
     "div.object",
     make(`span.action.${action}`, action),
@@ -53,7 +57,10 @@ export function showCommits(holder, place, listed, seenPosition) {
   const isCut = listed.next_page_token === undefined && listed.kept_after_position !== undefined;
   fill(
     holder,
-    make("ol", events.map((event) => commitItem(place, event, event.position > seenPosition))),
+    make(
+      "ol",
+      events.map((event) => commitItem(place, event, event.position > seenPosition)),
+    ),
     events.length === 0 && empty("No recent commits. New ones appear here as they land."),
     isCut && empty(`Commits up to #${listed.kept_after_position} are no longer kept.`),
     listed.next_page_token && empty([make("code", "growler log"), " shows earlier ones."]),

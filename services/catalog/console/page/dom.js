@@ -73,7 +73,10 @@ export function section(title, ...children) {
 /** Pairs of a label and a value. One with no value is left out. */
 export function facts(pairs) {
   const given = pairs.filter(([, value]) => value !== undefined);
-  return make("dl.facts", given.map(([label, value]) => [make("dt", label), make("dd", value)]));
+  return make(
+    "dl.facts",
+    given.map(([label, value]) => [make("dt", label), make("dd", value)]),
+  );
 }
 
 export function figures(pairs) {
@@ -87,12 +90,20 @@ export const rowsShown = new Map();
 /** Headings that end in `#` are of numbers. `cellsOf` is called only for the rows that show. */
 export function grid(headings, items, cellsOf) {
   const key = headings.join();
-  const cell = (tag, content, i) => make(headings[i].endsWith("#") ? `${tag}.number` : tag, content);
-  const row = (item) => make("tr", cellsOf(item).map((content, i) => cell("td", content, i)));
+  const cell = (tag, content, i) =>
+    make(headings[i].endsWith("#") ? `${tag}.number` : tag, content);
+  const row = (item) =>
+    make(
+      "tr",
+      cellsOf(item).map((content, i) => cell("td", content, i)),
+    );
   const holder = make("div.grid");
   const draw = (count) => {
     rowsShown.set(key, count);
-    const head = make("tr", headings.map((text, i) => cell("th", text.replace(/#$/, ""), i)));
+    const head = make(
+      "tr",
+      headings.map((text, i) => cell("th", text.replace(/#$/, ""), i)),
+    );
     return fill(
       holder,
       make("table", make("thead", head), make("tbody", items.slice(0, count).map(row))),

@@ -29,7 +29,9 @@ function setLiveness(state) {
 function askForSecret(problem) {
   forgetToken();
   session = visit = null;
-  ["tree", "page", "commit-list", "caller"].forEach((id) => fill(element(id)));
+  for (const id of ["tree", "page", "commit-list", "caller"]) {
+    fill(element(id));
+  }
   document.title = "Sign in · Growler";
   element("workspace").hidden = element("sign-out").hidden = true;
   element("sign-in").hidden = false;
@@ -39,9 +41,12 @@ function askForSecret(problem) {
 
 async function openSession() {
   const caller = await ask("caller");
-  fill(element("caller"), caller.authenticates
-    ? [make("bdi", caller.principal), caller.is_administrator && chip("plain", "administrator")]
-    : make("span.quiet", "Authentication is off"));
+  fill(
+    element("caller"),
+    caller.authenticates
+      ? [make("bdi", caller.principal), caller.is_administrator && chip("plain", "administrator")]
+      : make("span.quiet", "Authentication is off"),
+  );
   element("sign-out").hidden = !hasToken();
   element("workspace").hidden = false;
   return { caller, tree: new Tree(element("tree")), readAt: Date.now() };
@@ -182,7 +187,11 @@ function followAddress() {
 element("sign-in").onsubmit = async (event) => {
   event.preventDefault();
   try {
-    await signIn(element("secret").value.trim().replace(/^bearer\s+/i, ""));
+    await signIn(
+      element("secret")
+        .value.trim()
+        .replace(/^bearer\s+/i, ""),
+    );
     element("secret").value = "";
     followAddress();
   } catch (failure) {

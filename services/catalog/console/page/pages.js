@@ -2,8 +2,23 @@
 
 import { ask, gravitino } from "./api.js";
 import {
-  auditFacts, chip, code, empty, facts, figures, grid, icon, link, make, number, propertiesSection,
-  section, size, storedAt, time, titled,
+  auditFacts,
+  chip,
+  code,
+  empty,
+  facts,
+  figures,
+  grid,
+  icon,
+  link,
+  make,
+  number,
+  propertiesSection,
+  section,
+  size,
+  storedAt,
+  time,
+  titled,
 } from "./dom.js";
 import { ancestorsOf, isMember, nameOf } from "./place.js";
 import { tableBody, viewBody } from "./relations.js";
@@ -57,7 +72,9 @@ function logSection(root) {
     "Log",
     gauge("Size", root.log_bytes, root.log_bytes_max, size),
     root.log_frames_max > 0 && gauge("Writes", root.log_frames, root.log_frames_max, number),
-    empty("The compactor folds the log at half of a limit. Without it, the catalog does at the limit."),
+    empty(
+      "The compactor folds the log at half of a limit. Without it, the catalog does at the limit.",
+    ),
   );
 }
 
@@ -68,8 +85,11 @@ function locationPairs(locations) {
 
 function topBody({ children }) {
   return contentsSection(
-    "Metalakes", children, "You are a user of no metalake. An administrator can add you with ",
-    code("growler user create"), ".",
+    "Metalakes",
+    children,
+    "You are a user of no metalake. An administrator can add you with ",
+    code("growler user create"),
+    ".",
   );
 }
 
@@ -85,21 +105,28 @@ function metalakeBody(metalake) {
 function catalogBody({ root, ...catalog }) {
   return [
     catalog.warnings?.map((warning) => make("p.notice", warning)),
-    root && figures([
-      ["Position", number(catalog.position ?? 0)],
-      ["Generation", number(root.generation)],
-      ["Checkpoint", size(root.checkpoint_bytes)],
-      ["Segments", root.segment_count > 0
-        ? `${number(root.segment_count)} · ${size(root.segment_bytes)}`
-        : "None"],
-    ]),
+    root &&
+      figures([
+        ["Position", number(catalog.position ?? 0)],
+        ["Generation", number(root.generation)],
+        ["Checkpoint", size(root.checkpoint_bytes)],
+        [
+          "Segments",
+          root.segment_count > 0
+            ? `${number(root.segment_count)} · ${size(root.segment_bytes)}`
+            : "None",
+        ],
+      ]),
     contentsSection("Namespaces", catalog.children, "No namespaces that you may see."),
     logSection(root),
-    section("Details", facts([
-      ["Warehouse", storedAt(catalog.warehouse)],
-      ["UUID", code(catalog.uuid)],
-      ...auditFacts(catalog.audit),
-    ])),
+    section(
+      "Details",
+      facts([
+        ["Warehouse", storedAt(catalog.warehouse)],
+        ["UUID", code(catalog.uuid)],
+        ...auditFacts(catalog.audit),
+      ]),
+    ),
     propertiesSection(catalog.properties),
   ];
 }
@@ -115,10 +142,13 @@ function namespaceBody(namespace) {
 function filesetBody(fileset) {
   return [
     section("Locations", facts(locationPairs(fileset.locations))),
-    section("Details", facts([
-      ["Kind", fileset.external ? "External: a drop leaves its files" : "Managed"],
-      ...auditFacts(fileset.audit),
-    ])),
+    section(
+      "Details",
+      facts([
+        ["Kind", fileset.external ? "External: a drop leaves its files" : "Managed"],
+        ...auditFacts(fileset.audit),
+      ]),
+    ),
     propertiesSection(fileset.properties),
   ];
 }
@@ -135,9 +165,12 @@ function modelBody(model) {
     ],
   ];
   return [
-    section("Versions", versions.length > 0
-      ? grid(["Version#", "Aliases", "Time (UTC)", "Files"], versions, cellsOf)
-      : empty("No versions yet.")),
+    section(
+      "Versions",
+      versions.length > 0
+        ? grid(["Version#", "Aliases", "Time (UTC)", "Files"], versions, cellsOf)
+        : empty("No versions yet."),
+    ),
     section("Details", facts(auditFacts(model.audit))),
     propertiesSection(model.properties),
   ];
@@ -156,18 +189,22 @@ const BODIES = {
 
 function heading(place) {
   const crumb = (above) => make("li", link(above, make("bdi", nameOf(above))));
-  return place.type !== "top" && [
-    make("ol.trail", ancestorsOf(place).map(crumb)),
-    make("div.title", icon(place.type), make("h1", nameOf(place)), chip("plain", place.type)),
-  ];
+  return (
+    place.type !== "top" && [
+      make("ol.trail", ancestorsOf(place).map(crumb)),
+      make("div.title", icon(place.type), make("h1", nameOf(place)), chip("plain", place.type)),
+    ]
+  );
 }
 
 function labels({ owner, tags = [], policies = [] }) {
-  const label = (kind) => ({ definition, inherited }) => {
-    const made = titled(`${inherited ? "Inherited " : ""}${kind}`, chip(kind, definition.name));
-    made.classList.toggle("inherited", inherited === true);
-    return made;
-  };
+  const label =
+    (kind) =>
+    ({ definition, inherited }) => {
+      const made = titled(`${inherited ? "Inherited " : ""}${kind}`, chip(kind, definition.name));
+      made.classList.toggle("inherited", inherited === true);
+      return made;
+    };
   return make(
     "p.labels",
     owner && make("span.quiet", "Owned by ", owner.is_group && "group ", make("bdi", owner.name)),
@@ -187,9 +224,10 @@ export function drawPage(place, data) {
 }
 
 export function drawFailure(place, failure) {
-  const [title, advice] = failure.status === 404
-    ? ["Not found", "It may have been dropped or renamed, or you may not be allowed to see it."]
-    : ["This cannot be shown", failure.mayPass && "The console keeps trying."];
+  const [title, advice] =
+    failure.status === 404
+      ? ["Not found", "It may have been dropped or renamed, or you may not be allowed to see it."]
+      : ["This cannot be shown", failure.mayPass && "The console keeps trying."];
   const card = make("div.card.failure", make("h2", title), make("p", failure.message));
   card.role = "alert";
   card.append(make("p.quiet", advice));

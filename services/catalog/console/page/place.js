@@ -57,5 +57,9 @@ export function placeOf(fragment) {
     }
   }
   // These two go into a URL's path, where a dot would lead elsewhere.
-  return namesOf(place).slice(0, 2).some((name) => name.includes(".")) ? null : place;
+  return namesOf(place)
+    .slice(0, 2)
+    .some((name) => name.includes("."))
+    ? null
+    : place;
 }

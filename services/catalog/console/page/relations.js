@@ -1,14 +1,30 @@
 // The bodies of a table's page and a view's, from Iceberg's metadata JSON.
 
 import {
-  auditFacts, chip, code, empty, facts, figures, grid, make, number, propertiesSection, section,
-  size, storageSystem, storedAt, time,
+  auditFacts,
+  chip,
+  code,
+  empty,
+  facts,
+  figures,
+  grid,
+  make,
+  number,
+  propertiesSection,
+  section,
+  size,
+  storageSystem,
+  storedAt,
+  time,
 } from "./dom.js";
 
 function partsOf(type) {
-  const part = (name, isRequired) => (
-    { id: type[`${name}-id`], name, type: type[name], required: isRequired }
-  );
+  const part = (name, isRequired) => ({
+    id: type[`${name}-id`],
+    name,
+    type: type[name],
+    required: isRequired,
+  });
   switch (type.type) {
     case "struct":
       return type.fields;
@@ -44,7 +60,9 @@ function schemaSection(schema, columnTags = []) {
   ];
   return section(
     "Schema",
-    fields.length > 0 ? grid(["Id#", "Column", "Type", "Notes"], fields, cellsOf) : empty("No columns."),
+    fields.length > 0
+      ? grid(["Id#", "Column", "Type", "Notes"], fields, cellsOf)
+      : empty("No columns."),
   );
 }
 
@@ -90,7 +108,9 @@ function layoutFacts(metadata, schema) {
 }
 
 export function tableBody({ metadata, ...table }) {
-  const schema = metadata.schemas.find((each) => each["schema-id"] === metadata["current-schema-id"]);
+  const schema = metadata.schemas.find(
+    (each) => each["schema-id"] === metadata["current-schema-id"],
+  );
   const snapshots = metadata.snapshots ?? [];
   const current = snapshots.find((each) => each["snapshot-id"] === metadata["current-snapshot-id"]);
   const totals = current?.summary ?? {};
@@ -104,15 +124,18 @@ export function tableBody({ metadata, ...table }) {
     ]),
     schemaSection(schema, table.column_tags),
     snapshotsSection(metadata),
-    section("Details", facts([
-      ["Location", storedAt(metadata.location)],
-      ["Metadata file", code(table.metadata_location)],
-      ...Object.entries(table.storage).map(([key, value]) => [code(key), code(value)]),
-      ...layoutFacts(metadata, schema),
-      ["Format version", metadata["format-version"]],
-      ["UUID", code(metadata["table-uuid"])],
-      ...auditFacts(table.audit),
-    ])),
+    section(
+      "Details",
+      facts([
+        ["Location", storedAt(metadata.location)],
+        ["Metadata file", code(table.metadata_location)],
+        ...Object.entries(table.storage).map(([key, value]) => [code(key), code(value)]),
+        ...layoutFacts(metadata, schema),
+        ["Format version", metadata["format-version"]],
+        ["UUID", code(metadata["table-uuid"])],
+        ...auditFacts(table.audit),
+      ]),
+    ),
     propertiesSection(metadata.properties),
   ];
 }
@@ -126,13 +149,16 @@ export function viewBody({ metadata, ...view }) {
       .filter((each) => each.sql !== undefined)
       .map((each) => section(["SQL", chip("plain", each.dialect)], make("pre", each.sql))),
     schemaSection(metadata.schemas.find((each) => each["schema-id"] === version["schema-id"])),
-    section("Details", facts([
-      ["Location", storedAt(metadata.location)],
-      ["Metadata file", code(view.metadata_location)],
-      ["Version", [version["version-id"], ", of ", time(version["timestamp-ms"]), " UTC"]],
-      ["UUID", code(metadata["view-uuid"])],
-      ...auditFacts(view.audit),
-    ])),
+    section(
+      "Details",
+      facts([
+        ["Location", storedAt(metadata.location)],
+        ["Metadata file", code(view.metadata_location)],
+        ["Version", [version["version-id"], ", of ", time(version["timestamp-ms"]), " UTC"]],
+        ["UUID", code(metadata["view-uuid"])],
+        ...auditFacts(view.audit),
+      ]),
+    ),
     propertiesSection(metadata.properties),
   ];
 }
