@@ -133,6 +133,6 @@ status command_object(arena *memory, int argc, char **argv) {
                                           "  growler user create bo\n"
                                           "  growler object set-owner namespace:sales user:bo\n"
                                           "  growler object show table:sales.orders",
-                              .actions = {FLAG_LIST(own)}};
+                              .actions = {FLAG_LIST(own)}, .takes_catalog = true};
     return remote_run(memory, &command, argc, argv);
 }

@@ -160,7 +160,9 @@ status command_grant(arena *memory, int argc, char **argv) {
             "  growler grant deny analysts table:sales.orders SELECT_TABLE\n"
             "  growler grant list table:sales.orders\n"
             "  growler grant revoke analysts table:sales.orders SELECT_TABLE"),
-        .actions = {FLAG_LIST(actions)}, .options = (void *)&role,
-        .action_flags = FLAG_LIST(flags)};
+        .actions = {FLAG_LIST(actions)},
+        .options = (void *)&role,
+        .action_flags = FLAG_LIST(flags),
+        .takes_catalog = true};
     return remote_run(memory, &command, argc, argv);
 }

@@ -75,7 +75,8 @@ status command_tag(arena *memory, int argc, char **argv) {
                                           "  growler tag create pii --comment 'Personal data'\n"
                                           "  growler tag attach pii column:sales.orders.id\n"
                                           "  growler tag find pii",
-                              .actions = {[1] = FLAG_LIST(own), FLAG_LIST(shared)}};
+                              .actions = {[1] = FLAG_LIST(own), FLAG_LIST(shared)},
+                              .takes_catalog = true};
     return definitions_run(memory, OBJECT_TYPE(TAG), command, argc, argv);
 }
 
@@ -151,6 +152,6 @@ status command_policy(arena *memory, int argc, char **argv) {
         "  growler policy create week retention 7d 3\n"
         "  growler policy attach week namespace:sales\n"
         "  growler policy list",
-        .actions = {[1] = FLAG_LIST(own), FLAG_LIST(shared)}};
+        .actions = {[1] = FLAG_LIST(own), FLAG_LIST(shared)}, .takes_catalog = true};
     return definitions_run(memory, OBJECT_TYPE(POLICY), command, argc, argv);
 }

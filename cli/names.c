@@ -74,8 +74,8 @@ ApiObjectName *name_within(arena *memory, ApiObjectType type, const char *catalo
     return name;
 }
 
-ApiObjectName *name_read(const invocation *self, ApiObjectType type, const char *typed,
-                         const char *catalog) {
+static ApiObjectName *read_within(const invocation *self, ApiObjectType type, const char *typed,
+                                  const char *catalog) {
     static const char *const forms[] = {"", ".NAME", ".NAME.COLUMN"};
     arena *memory = self->memory;
     part_list parts = read_parts(self, typed);
@@ -100,6 +100,20 @@ ApiObjectName *name_read(const invocation *self, ApiObjectType type, const char 
     return name;
 }
 
+ApiObjectName *name_read(const invocation *self, ApiObjectType type, const char *typed) {
+    ApiObjectName *name = read_within(self, type, typed, self->catalog);
+    if (self->catalog_was_typed && !text_equal(name->catalog, self->catalog)) {
+        usage_exit(self->command, "`%s` is in the catalog %s, but --catalog says %s. " NAME_HINT,
+                   typed, name->catalog, self->catalog);
+    }
+    return name;
+}
+
+ApiObjectName *name_read_any(const invocation *self, const char *typed) {
+    bool is_namespace = read_parts(self, typed).count == 1;
+    return name_read(self, is_namespace ? OBJECT_TYPE(NAMESPACE) : OBJECT_TYPE(TABLE), typed);
+}
+
 ApiObjectName *name_read_beside(const invocation *self, const ApiObjectName *old,
                                 const char *typed) {
     part_list parts = read_parts(self, typed);
@@ -108,7 +122,7 @@ ApiObjectName *name_read_beside(const invocation *self, const ApiObjectName *old
                            (text_list){old->path, old->n_path - 1},
                            text_join(self->memory, parts.items[0], ":"));
     }
-    ApiObjectName *name = name_read(self, old->type, typed, old->catalog);
+    ApiObjectName *name = read_within(self, old->type, typed, old->catalog);
     if (!text_equal(name->catalog, old->catalog)) {
         usage_exit(self->command, "a %s cannot move from the catalog %s to %s. " NAME_HINT,
                    name_of_type(old->type), old->catalog, name->catalog);
@@ -133,7 +147,7 @@ ApiObjectName *name_read_object(const invocation *self, const char *word) {
         usage_exit(self->command, "to reach `%s`, give --metalake %s", word, rest);
     }
     if (is_in_catalog(type)) {
-        return name_read(self, type, rest, DEFAULT_CATALOG);
+        return name_read(self, type, rest);
     }
     bool is_definition = type != OBJECT_TYPE(METALAKE) && type != OBJECT_TYPE(CATALOG);
     return name_within(self->memory, type, type == OBJECT_TYPE(CATALOG) ? rest : "", (text_list){0},

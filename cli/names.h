@@ -7,7 +7,6 @@
 #include "protos/growler/v1/governance_objects.pb-c.h"
 
 #define OBJECT_TYPE(name) API_OBJECT_TYPE__OBJECT_TYPE_##name
-#define DEFAULT_CATALOG "main"
 
 #define QUOTING_NOTE \
     "A nested namespace is a:b. Quote a piece that has a dot or a colon: 'sales.\"v1.2\"'.\n"
@@ -15,9 +14,10 @@
     "OBJECT is `metalake` or TYPE:NAME, such as catalog:main, namespace:main.sales,\n" \
     "table:main.sales.orders or column:main.sales.orders.card.\n" QUOTING_NOTE
 
-/* For a namespace or what is in one. A name with no catalog is in `catalog`. */
-ApiObjectName *name_read(const invocation *self, ApiObjectType type, const char *typed,
-                         const char *catalog);
+/* For a namespace or what is in one. */
+ApiObjectName *name_read(const invocation *self, ApiObjectType type, const char *typed);
+/* A NAMESPACE, or else something in one, which is given the type of a table. */
+ApiObjectName *name_read_any(const invocation *self, const char *typed);
 /* A new name for `old`, from which it takes the catalog and the namespace that it leaves out. */
 ApiObjectName *name_read_beside(const invocation *self, const ApiObjectName *old,
                                 const char *typed);

@@ -132,6 +132,15 @@ static flag_list describe_action_flags(arena *memory, action_flag_list all) {
     return (flag_list){flags, all.count};
 }
 
+static bool was_typed(char **argv, const char *name) {
+    for (char **word = argv; *word != NULL && !text_equal(*word, "--"); word++) {
+        if (text_starts_with(*word, name) && strcspn(*word, "=") == strlen(name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* To ignore one would let its user believe that it took effect. */
 static void refuse_stray_flags(const invocation *self, action_flag_list all, const action *chosen,
                                char **argv) {
@@ -139,13 +148,29 @@ static void refuse_stray_flags(const invocation *self, action_flag_list all, con
     for (size_t i = 0; i < all.count; i++) {
         text_list actions = text_split(memory, all.items[i].actions, ' ');
         const char *name = TEXT_CONCAT(memory, "--", all.items[i].flag.name);
-        for (char **word = argv; *word != NULL && !text_equal(*word, "--"); word++) {
-            if (text_starts_with(*word, name) && strcspn(*word, "=") == strlen(name) &&
-                !text_list_has(actions, chosen->name)) {
-                usage_exit(self->command, "%s goes with `%s`, not with `%s`", name,
-                           text_join(memory, actions, "` or `"), chosen->name);
-            }
+        if (was_typed(argv, name) && !text_list_has(actions, chosen->name)) {
+            usage_exit(self->command, "%s goes with `%s`, not with `%s`", name,
+                       text_join(memory, actions, "` or `"), chosen->name);
         }
+    }
+}
+
+/* The API reads an empty name as the default, which an unset shell variable must not hit. */
+static void settle_catalog(invocation *self, char **argv) {
+    self->catalog_was_typed = was_typed(argv, "--catalog");
+    const char *dot = strchr(self->catalog, '.');
+    if (dot != NULL) {
+        const char *metalake =
+            arena_printf(self->memory, "%.*s", (int)(dot - self->catalog), self->catalog);
+        if (was_typed(argv, "--metalake") && !text_equal(metalake, self->metalake)) {
+            usage_exit(self->command, "the catalog %s is not in the metalake %s", self->catalog,
+                       self->metalake);
+        }
+        self->metalake = metalake;
+        self->catalog = dot + 1;
+    }
+    if (text_is_empty(self->metalake) || text_is_empty(self->catalog)) {
+        usage_exit(self->command, "the name of the catalog or of its metalake is empty");
     }
 }
 
@@ -232,8 +257,9 @@ static void refuse_invalid_text(const invocation *self, int argc, char **argv) {
 }
 
 status remote_run(arena *memory, const remote_command *command, int argc, char **argv) {
-    invocation self = {memory, arena_printf(memory, "growler %s", argv[0]), "127.0.0.1:8091",
-                       "default", .options = command->options};
+    invocation self = {memory,           arena_printf(memory, "growler %s", argv[0]),
+                       "127.0.0.1:8091", "default",
+                       DEFAULT_CATALOG,  .options = command->options};
     const char *token_file = NULL;
     exposure tls = {0};
     const flag common[] = {
@@ -248,6 +274,9 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     action_list actions = all_actions(memory, command);
     flag_list flags =
         flags_join(memory, describe_action_flags(memory, command->action_flags), command->flags);
+    const flag catalog = {"catalog", "NAME", "The catalog of a name that gives none.",
+                          .text = &self.catalog};
+    flags = flags_join(memory, flags, (flag_list){&catalog, command->takes_catalog});
     flags = flags_join(memory, flags, (flag_list)FLAG_LIST(common));
     const flags_command described = {self.command, summary(memory, command, actions),
                                      flags_join(memory, flags, exposure_client_flags(memory, &tls)),
@@ -259,10 +288,7 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     refuse_stray_flags(&self, command->action_flags, chosen, argv);
     self.may_leave_machine = self.may_leave_machine || tls.authorities != NULL;
     remote_port_of(&self, "--address", self.address);
-    /* The API reads an empty name as the default, which an unset shell variable must not hit. */
-    if (text_is_empty(self.metalake)) {
-        usage_exit(self.command, "the name of the metalake is empty");
-    }
+    settle_catalog(&self, argv);
     TRY(exposure_adopt_as_client(tls));
     SCOPED(rpc_channel_free) rpc_channel *channel = rpc_channel_new(self.address, NULL);
     rpc_channel_warn_of_doubt(channel);

@@ -6,15 +6,19 @@
 #include "lib/rpc/typed.h"
 #include "lib/service/flags.h"
 
+#define DEFAULT_CATALOG "main"
+
 typedef struct {
     arena *memory;
     const char *command; /* As it is typed: "growler user". */
     const char *address;
     const char *metalake;
-    text_list operands; /* After the action. */
-    void *options;      /* The command's own. */
+    const char *catalog; /* Of a name that gives none. */
+    text_list operands;  /* After the action. */
+    void *options;       /* The command's own. */
     rpc_channel *channel;
     bool wants_json;
+    bool catalog_was_typed; /* As a flag, and not given by a setting. */
     bool may_leave_machine; /* With TLS, or when told to without. */
 } invocation;
 
@@ -57,6 +61,7 @@ typedef struct {
     flag_list flags;
     void *options;
     action_flag_list action_flags;
+    bool takes_catalog; /* Adds --catalog. */
 } remote_command;
 
 /* argv[0] is the command's name. */

@@ -7,11 +7,11 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//cli:names",
         "//cli:output",
         "//cli:remote",
         "//cli:usage",
         "//lib/base",
-        "//lib/naming",
         "//lib/proto",
         "//protos/growler/v1:catalog",
     ],

@@ -2,45 +2,41 @@
 
 #include <errno.h>
 
-#include "cli/output.h"
-#include "lib/naming/naming.h"
+#include "cli/names.h"
 #include "lib/proto/proto.h"
 #include "lib/proto/to_json.h"
 
-#define TYPE(name) API_OBJECT_TYPE__OBJECT_TYPE_##name
 #define ACTION(name) API_OBJECT_ACTION__OBJECT_ACTION_##name
 
 typedef struct {
     const char *cells[EVENT_COLUMN_COUNT];
 } row;
 
-static const char *action_word(ApiObjectAction action) {
-    return action == ACTION(CREATED)   ? "created"
-           : action == ACTION(RENAMED) ? "renamed"
-           : action == ACTION(DROPPED) ? "dropped"
-                                       : "updated";
+static const char *action_word(ApiObjectAction done) {
+    return done == ACTION(CREATED)   ? "created"
+           : done == ACTION(RENAMED) ? "renamed"
+           : done == ACTION(DROPPED) ? "dropped"
+                                     : "updated";
 }
 
 static const char *type_word(ApiObjectType type) {
-    return type == TYPE(NAMESPACE)       ? "namespace"
-           : type == TYPE(MODEL_VERSION) ? "version"
-                                         : object_type_word(type);
+    return type == OBJECT_TYPE(MODEL_VERSION) ? "version" : name_of_type(type);
 }
 
 /* As the other commands read a name: `sales:europe.orders`. */
 static const char *spell(arena *memory, ApiObjectType type, text_list path) {
-    size_t own_names = type == TYPE(NAMESPACE) ? 0 : type == TYPE(MODEL_VERSION) ? 2 : 1;
-    size_t depth = path.count - MIN(own_names, path.count);
-    const char *name = text_join(memory, (text_list){path.items, depth}, SCHEMA_SEPARATOR);
-    for (size_t i = depth; i < path.count; i++) {
-        name = TEXT_CONCAT(memory, name, ".", path.items[i]);
+    if (type == OBJECT_TYPE(MODEL_VERSION) && path.count > 0) {
+        text_list model = {path.items, path.count - 1};
+        return TEXT_CONCAT(
+            memory, name_spell(memory, name_within(memory, OBJECT_TYPE(MODEL), "", model, NULL)),
+            ".", path.items[model.count]);
     }
-    return name;
+    return name_spell(memory, name_within(memory, type, "", path, NULL));
 }
 
 static row row_of(arena *memory, const char *catalog, const ApiEvent *event,
                   const ApiObjectEvent *object) {
-    const char *name = object->type == TYPE(CATALOG)
+    const char *name = object->type == OBJECT_TYPE(CATALOG)
                            ? catalog
                            : spell(memory, object->type, PROTO_TEXTS(object, path));
     if (object->n_previous_path > 0) {

@@ -1,10 +1,9 @@
 /* `growler log`: who committed what. */
 #include "cli/commands.h"
 #include "cli/history/event_printer.h"
-#include "cli/remote.h"
+#include "cli/names.h"
 #include "cli/usage.h"
 #include "lib/base/clock.h"
-#include "lib/naming/naming.h"
 #include "protos/growler/v1/catalog.pb-c.h"
 
 enum { LIMIT_DEFAULT = 20, RETRY_MS = 500 };
@@ -12,7 +11,6 @@ enum { LIMIT_DEFAULT = 20, RETRY_MS = 500 };
 enum { STREAM_MS = 60000 };
 
 typedef struct {
-    const char *catalog;
     int64_t limit;
     bool follows;
 } log_options;
@@ -121,49 +119,30 @@ static status follow(reader *self) {
     }
 }
 
-static text_list path_of(const invocation *remote, const char *typed) {
-    const char *dot = strchrnul(typed, '.');
-    text_list path =
-        text_split(remote->memory, arena_printf(remote->memory, "%.*s", (int)(dot - typed), typed),
-                   SCHEMA_SEPARATOR[0]);
-    if (*dot != '\0') {
-        ARENA_PUSH(remote->memory, path.items, path.count, dot + 1);
-    }
-    if (dot == typed || text_list_has(path, "")) {
-        usage_exit(remote->command, "`%s` is not NAMESPACE or NAMESPACE.NAME", typed);
-    }
-    return path;
-}
-
 static status show_log(invocation *remote) {
     const log_options *options = remote->options;
     if (options->limit < 0) {
         usage_exit(remote->command, "--limit cannot be negative");
     }
-    if (text_is_empty(options->catalog)) {
-        usage_exit(remote->command, "the name of the catalog is empty");
-    }
-    reader self = {remote,
-                   strchr(options->catalog, '.') != NULL
-                       ? options->catalog
-                       : TEXT_CONCAT(remote->memory, remote->metalake, ".", options->catalog),
-                   .printer = {remote->wants_json, .catalog = options->catalog}};
-    if (remote->operands.count > 0) {
-        self.path = path_of(remote, remote->operands.items[0]);
-    }
+    const ApiObjectName *name = remote->operands.count > 0
+                                    ? name_read_any(remote, remote->operands.items[0])
+                                    : name_within(remote->memory, OBJECT_TYPE(CATALOG),
+                                                  remote->catalog, (text_list){0}, NULL);
+    reader self = {remote, name_catalog(remote, name), PROTO_TEXTS(name, path),
+                   .printer = {remote->wants_json, .catalog = name->catalog}};
     TRY(print_latest(&self, options));
     return options->follows ? follow(&self) : OK;
 }
 
 status command_log(arena *memory, int argc, char **argv) {
-    log_options options = {"main", .limit = LIMIT_DEFAULT};
+    log_options options = {.limit = LIMIT_DEFAULT};
     const flag flags[] = {
-        {"catalog", "NAME", "The catalog to look in.", .text = &options.catalog},
         {"limit", "COUNT", "How many of the latest commits to show.", .integer = &options.limit},
         {"follow", NULL, "Goes on to show each new commit, until it is stopped.",
          .boolean = &options.follows},
     };
-    static const action only[] = {{NULL, "[NAMESPACE[.NAME]]", 0, 1, "", show_log}};
+    static const action only[] = {
+        {NULL, "[NAMESPACE | [CATALOG.]NAMESPACE.NAME]", 0, 1, "", show_log}};
     const remote_command command = {
         "Shows who committed what, with the latest last.",
         "A name keeps to one namespace, or to one table, view, fileset or model in it.\n"
@@ -174,6 +153,7 @@ status command_log(arena *memory, int argc, char **argv) {
         "  growler log sales:europe --json",
         {{only, COUNT_OF(only)}},
         FLAG_LIST(flags),
-        .options = &options};
+        .options = &options,
+        .takes_catalog = true};
     return remote_run(memory, &command, argc, argv);
 }

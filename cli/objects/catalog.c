@@ -196,7 +196,10 @@ static status drop(invocation *self) {
     request->catalog = full_name(self);
     request->force = ((const options *)self->options)->force;
     ApiDropCatalogResponse *response = NULL;
-    TRY(CALL(self, DropCatalog, request, &response));
+    SCOPED(status_release) status result = CALL(self, DropCatalog, request, &response);
+    REQUIRE(result.reason != REASON_NOT_EMPTY, NOT_EMPTY,
+            "%s\n--force drops it with all that it holds, and leaves the files.", result.message);
+    TRY(TAKE(result));
     const char *name = take_name(self);
     present_done(self, name_only(self, name), "Dropped the catalog %s. Its tables' files stay.",
                  name);

@@ -105,6 +105,9 @@ status command_credentials(arena *memory, int argc, char **argv) {
         "alias.\n" NAME_NOTE "\nExamples:\n"
         "  growler credentials table:sales.orders\n"
         "  growler credentials table:main.sales.orders --read-only --reveal --json",
-        .actions = {FLAG_LIST(only)}, .flags = FLAG_LIST(flags), .options = &chosen};
+        .actions = {FLAG_LIST(only)},
+        .flags = FLAG_LIST(flags),
+        .options = &chosen,
+        .takes_catalog = true};
     return remote_run(memory, &command, argc, argv);
 }

@@ -110,6 +110,9 @@ status command_fileset(arena *memory, int argc, char **argv) {
         "  growler fileset create sales.scratch --comment 'In the warehouse'\n"
         "  growler fileset list --details\n"
         "  growler fileset drop sales.scratch --purge",
-        .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};
-    return objects_run(memory, command, argc, argv);
+        .actions = {FLAG_LIST(actions)},
+        .options = &chosen,
+        .action_flags = FLAG_LIST(flags),
+        .takes_catalog = true};
+    return remote_run(memory, &command, argc, argv);
 }

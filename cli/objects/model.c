@@ -85,6 +85,9 @@ status command_model(arena *memory, int argc, char **argv) {
         "  growler model create sales.demand --comment 'Next week, by region' team=pricing\n"
         "  growler model list sales --details\n"
         "  growler model drop sales.demand",
-        .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};
-    return objects_run(memory, command, argc, argv);
+        .actions = {FLAG_LIST(actions)},
+        .options = &chosen,
+        .action_flags = FLAG_LIST(flags),
+        .takes_catalog = true};
+    return remote_run(memory, &command, argc, argv);
 }

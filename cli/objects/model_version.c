@@ -178,6 +178,9 @@ status command_model_version(arena *memory, int argc, char **argv) {
         "  growler model-version create sales.churn s3://bucket/models/churn/0 auc=0.91\n"
         "  growler model-version alias sales.churn 0 production\n"
         "  growler model-version list sales.churn",
-        .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};
-    return objects_run(memory, command, argc, argv);
+        .actions = {FLAG_LIST(actions)},
+        .options = &chosen,
+        .action_flags = FLAG_LIST(flags),
+        .takes_catalog = true};
+    return remote_run(memory, &command, argc, argv);
 }

@@ -43,8 +43,7 @@ static status list(invocation *self) {
     arena *memory = self->memory;
     ApiListNamespacesResponse found = API_LIST_NAMESPACES_RESPONSE__INIT;
     TRY(objects_find_namespaces(self, &found));
-    const char *catalog =
-        self->operands.count > 0 ? objects_named(self)->catalog : objects_catalog(self);
+    const char *catalog = self->operands.count > 0 ? objects_named(self)->catalog : self->catalog;
     json_t *all = json_array();
     for (size_t i = 0; i < found.n_namespaces; i++) {
         const ApiNamespace *each = found.namespaces[i];
@@ -98,13 +97,13 @@ status command_namespace(arena *memory, int argc, char **argv) {
         {"drop", "NAME", 1, 1, "Removes one that holds nothing.", drop},
     };
     object_options chosen = {.kind = &kind};
-    remote_command command = {"Manages namespaces.",
-                              "NAME is [CATALOG.]NAMESPACE.\n" QUOTING_NOTE PROPERTY_NOTE
-                              "\nExamples:\n"
-                              "  growler namespace create marketing:europe team=growth\n"
-                              "  growler namespace list\n"
-                              "  growler namespace rename main.marketing:europe marketing:emea\n"
-                              "  growler namespace drop marketing:emea",
-                              .actions = {FLAG_LIST(actions)}, .options = &chosen};
-    return objects_run(memory, command, argc, argv);
+    remote_command command = {
+        "Manages namespaces.",
+        "NAME is [CATALOG.]NAMESPACE.\n" QUOTING_NOTE PROPERTY_NOTE "\nExamples:\n"
+        "  growler namespace create marketing:europe team=growth\n"
+        "  growler namespace list\n"
+        "  growler namespace rename main.marketing:europe marketing:emea\n"
+        "  growler namespace drop marketing:emea",
+        .actions = {FLAG_LIST(actions)}, .options = &chosen, .takes_catalog = true};
+    return remote_run(memory, &command, argc, argv);
 }

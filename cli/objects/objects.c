@@ -3,37 +3,8 @@
 #include "cli/assignments.h"
 #include "cli/usage.h"
 
-status objects_run(arena *memory, remote_command command, int argc, char **argv) {
-    object_options *chosen = command.options;
-    const flag flags[] = {{"catalog", "NAME",
-                           "The catalog of a name that gives none. By default, " DEFAULT_CATALOG
-                           ".",
-                           .text = &chosen->catalog, .is_typed_only = true}};
-    command.flags = (flag_list)FLAG_LIST(flags);
-    return remote_run(memory, &command, argc, argv);
-}
-
-const char *objects_catalog(const invocation *self) {
-    const char *typed = options_of(self)->catalog;
-    if (typed != NULL && strchr(typed, '.') != NULL) {
-        usage_exit(self->command,
-                   "--catalog takes a catalog's own name, and --metalake its metalake's");
-    }
-    return typed == NULL ? DEFAULT_CATALOG : typed;
-}
-
-static ApiObjectName *first_operand_as(const invocation *self, ApiObjectType type) {
-    ApiObjectName *name = name_read(self, type, self->operands.items[0], objects_catalog(self));
-    if (options_of(self)->catalog != NULL && !text_equal(name->catalog, objects_catalog(self))) {
-        usage_exit(self->command,
-                   "`%s` is in the catalog %s, but --catalog says %s. A nested namespace is a:b",
-                   self->operands.items[0], name->catalog, objects_catalog(self));
-    }
-    return name;
-}
-
 ApiObjectName *objects_named(const invocation *self) {
-    return first_operand_as(self, options_of(self)->kind->type);
+    return name_read(self, options_of(self)->kind->type, self->operands.items[0]);
 }
 
 status objects_commit(invocation *self, const ApiObjectName *name, ApiChange **changes,
@@ -84,9 +55,10 @@ status objects_show(invocation *self) {
 
 /* The namespace that a list starts from. It has no levels for a whole catalog. */
 static ApiObjectName *top_of_list(const invocation *self) {
-    return self->operands.count > 0 ? first_operand_as(self, OBJECT_TYPE(NAMESPACE))
-                                    : name_within(self->memory, OBJECT_TYPE(NAMESPACE),
-                                                  objects_catalog(self), (text_list){0}, NULL);
+    return self->operands.count > 0
+               ? name_read(self, OBJECT_TYPE(NAMESPACE), self->operands.items[0])
+               : name_within(self->memory, OBJECT_TYPE(NAMESPACE), self->catalog, (text_list){0},
+                             NULL);
 }
 
 /* The depth of a namespace is bounded, and so is this recursion. */

@@ -26,7 +26,6 @@ typedef struct {
 /* The flags' values. Each command declares those that it takes. */
 typedef struct {
     const object_kind *kind;
-    const char *catalog;
     const char *comment;
     const char *location;
     const char *schema_file;
@@ -44,9 +43,6 @@ static inline const object_options *options_of(const invocation *self) {
     return self->options;
 }
 
-/* Adds --catalog. `command.options` is an object_options. */
-MUST_USE status objects_run(arena *memory, remote_command command, int argc, char **argv);
-
 #define DETAILS_FLAG(chosen)                                      \
     {                                                             \
         "list", {                                                 \
@@ -55,8 +51,6 @@ MUST_USE status objects_run(arena *memory, remote_command command, int argc, cha
         }                                                         \
     }
 
-/* The catalog that --catalog picks. */
-const char *objects_catalog(const invocation *self);
 /* What the first operand names. */
 ApiObjectName *objects_named(const invocation *self);
 

@@ -280,6 +280,9 @@ status command_table(arena *memory, int argc, char **argv) {
         "  growler table set sales.refunds write.parquet.compression-codec=zstd\n"
         "  growler table show main.sales.refunds --json\n"
         "  growler table drop sales.refunds",
-        .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};
-    return objects_run(memory, command, argc, argv);
+        .actions = {FLAG_LIST(actions)},
+        .options = &chosen,
+        .action_flags = FLAG_LIST(flags),
+        .takes_catalog = true};
+    return remote_run(memory, &command, argc, argv);
 }

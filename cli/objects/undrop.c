@@ -36,7 +36,7 @@ static const char *state_word(ApiDroppedState state) {
 
 static status list(invocation *self) {
     arena *memory = self->memory;
-    const char *catalog = objects_catalog(self);
+    const char *catalog = self->catalog;
     ApiListDroppedTablesResponse found = API_LIST_DROPPED_TABLES_RESPONSE__INIT;
     TRY(list_all(self, catalog, &found));
     json_t *all = json_array();
@@ -62,7 +62,7 @@ static status choose(invocation *self, const ApiDroppedTable **out, ApiObjectNam
     arena *memory = self->memory;
     const char *typed = self->operands.items[0];
     bool is_id = strchr(typed, '.') == NULL;
-    const char *catalog = is_id ? objects_catalog(self) : objects_named(self)->catalog;
+    const char *catalog = is_id ? self->catalog : objects_named(self)->catalog;
     const char *wanted = is_id ? typed : name_spell(memory, objects_named(self));
     ApiListDroppedTablesResponse all = API_LIST_DROPPED_TABLES_RESPONSE__INIT;
     TRY(list_all(self, catalog, &all));
@@ -125,6 +125,6 @@ status command_undrop(arena *memory, int argc, char **argv) {
                   "  growler table drop sales.orders\n"
                   "  growler undrop list\n"
                   "  growler undrop restore sales.orders",
-        .actions = {FLAG_LIST(actions)}, .options = &chosen};
-    return objects_run(memory, command, argc, argv);
+        .actions = {FLAG_LIST(actions)}, .options = &chosen, .takes_catalog = true};
+    return remote_run(memory, &command, argc, argv);
 }

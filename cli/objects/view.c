@@ -181,6 +181,9 @@ status command_view(arena *memory, int argc, char **argv) {
         "  growler view create sales.recent 'SELECT id FROM orders WHERE id > 100' id:long\n"
         "  growler view show sales.recent\n"
         "  growler view drop sales.recent",
-        .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};
-    return objects_run(memory, command, argc, argv);
+        .actions = {FLAG_LIST(actions)},
+        .options = &chosen,
+        .action_flags = FLAG_LIST(flags),
+        .takes_catalog = true};
+    return remote_run(memory, &command, argc, argv);
 }

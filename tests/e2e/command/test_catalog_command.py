@@ -47,7 +47,8 @@ def test_a_catalog_is_created_changed_and_dropped(growler):
     assert shown.get("fileio.catalog.max.append.count") != "5"
 
     growler.iceberg(warehouse="sales").create_namespace("orders")
-    assert "sales" in refusal(growler, "drop", "sales", exit_code=4)
+    refused = refusal(growler, "drop", "sales", exit_code=4)
+    assert ("sales" in refused, "--force" in refused) == (True, True)
     output(growler, "drop", "sales", "--force")
     assert output(growler, "list") == "NAME\nmain\n"
 

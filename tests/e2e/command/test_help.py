@@ -1,5 +1,6 @@
 """The help, whose examples are run, and completion."""
 
+import os
 import re
 import subprocess
 
@@ -7,7 +8,7 @@ import pytest
 
 from tests.support.command import Command
 from tests.support.growler import PROGRAM, run_growler
-from tests.support.system import REPOSITORY, TIMEOUT_S
+from tests.support.system import REPOSITORY, TIMEOUT_S, find_program
 
 OBJECTS = ["metalake", "catalog", "namespace", "table", "view", "fileset", "model", "model-version"]
 ACCESS = ["admin", "key", "user", "group", "role", "grant", "tag", "policy", "object"]
@@ -66,3 +67,36 @@ def test_bash_completes():
         ["bash", "-c", script, PROGRAM], capture_output=True, text=True, timeout=TIMEOUT_S
     )
     assert (done.stdout, done.stderr) == ("revoke\n", "")
+
+
+def test_fish_completes():
+    script = "growler completion fish | source; complete --do-complete 'growler grant re'"
+    done = subprocess.run(
+        [find_program("fish"), "--no-config", "-c", script],
+        env={**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_S,
+    )
+    assert (done.stdout, done.stderr) == ("revoke\tUndoes either.\n", "")
+
+
+def test_zsh_completes(tmp_path):
+    """zsh completes only on a terminal, so a second one is typed at. It runs the finished line."""
+    (tmp_path / ".zshrc").write_text(
+        "autoload compinit; compinit -u -D; source <(growler completion zsh)\n"
+    )
+    script = r"""
+        zmodload zsh/zpty
+        zpty shell zsh --no-globalrcs -i
+        zpty -w shell $'growler grant rev\t\C-aecho >typed \C-e; exit'
+        while zpty -r shell line; do :; done
+    """
+    path = f"{PROGRAM.parent}:{os.environ['PATH']}"
+    subprocess.run(
+        [find_program("zsh"), "-f", "-c", script],
+        cwd=tmp_path,
+        env={**os.environ, "PATH": path, "ZDOTDIR": str(tmp_path), "EDITOR": "", "VISUAL": ""},
+        timeout=TIMEOUT_S,
+    )
+    assert (tmp_path / "typed").read_text() == "growler grant revoke\n"

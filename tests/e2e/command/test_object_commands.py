@@ -219,3 +219,19 @@ def test_a_mistake_is_named_and_changes_nothing(sales, store):
     for exit_code, line, cause in MISTAKES:
         assert cause in sales.refusal(exit_code, line), line
     assert files_under(store / "catalogs") == before
+
+
+def test_every_command_takes_its_catalog_from_one_setting(sales, monkeypatch):
+    sales("metalake create lab")
+    sales("catalog create lab.other")
+    monkeypatch.setenv("GROWLER_CATALOG", "lab.other")
+    sales("namespace create n")
+    name = sales.json("""table create 'n."v1.2"' id:long""")["full_name"]
+    assert name == 'other.n."v1.2"'
+    assert sales.json("object show namespace:n")["object"] == "namespace:other.n"
+    assert sales("log", name).splitlines()[-1].endswith(' n."v1.2"')
+    assert "not in the metalake" in sales.refusal(MISTYPED, "table list --metalake default")
+
+    monkeypatch.setenv("GROWLER_CATALOG", "absent")
+    assert sales.json("table show main.sales.orders")["name"] == "orders"
+    assert "absent" in sales.refusal(NOT_FOUND, "table show sales.orders")
