@@ -155,7 +155,7 @@ class Node:
         return self._endpoints.get((service, port), [])
 
     def choose(self, service: str, port: str) -> Address | None:
-        return random.choice(self.endpoints(service, port) or [None])  # type: ignore[list-item]
+        return random.choice(self.endpoints(service, port) or [None])
 
     def present(self, component: str) -> list[Pod]:
         pods = list(self.pods.values())
