@@ -211,7 +211,7 @@ def test_with_auth_the_job_acts_as_its_token(start, store, tmp_path):
     flags = ["--auth", f"--audit-log={tmp_path / 'audit'}"]
     key = {"GROWLER_TOKEN": create_admin(store)}
     assert finish(start(*python(APPEND, "1"), flags=flags, environment=key)) == (0, "[1]\n", "")
-    assert "not authenticated" in finish(start(*LIST_CATALOGS, flags=flags))[2]
+    assert "send a bearer token" in finish(start(*LIST_CATALOGS, flags=flags))[2]
 
 
 def test_a_command_that_cannot_run_has_a_shells_exit_code(start, tmp_path):
