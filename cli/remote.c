@@ -69,6 +69,7 @@ static action_list all_actions(arena *memory, const remote_command *command) {
             ARENA_PUSH(memory, all, count, command->actions[list].items[i]);
         }
     }
+    ASSERT(count > 0);
     return (action_list){all, count};
 }
 
