@@ -7,7 +7,8 @@ static status create_member(invocation *self) {
     ApiDefinition made = API_DEFINITION__INIT;
     bool is_user = definition_named(self)->type == OBJECT_TYPE(USER);
     made.kind_case = is_user ? API_DEFINITION__KIND_USER : API_DEFINITION__KIND_GROUP;
-    ApiMember *member = *(is_user ? &made.user : &made.group) = PROTO_NEW(self->memory, ApiMember);
+    ApiMembership *member = *(is_user ? &made.user : &made.group) =
+        PROTO_NEW(self->memory, ApiMembership);
     PROTO_SET_TEXTS(member, roles, remote_operands_from(self, 1));
     return definition_send_new(self, &made);
 }
@@ -15,7 +16,7 @@ static status create_member(invocation *self) {
 #define MEMBER_ACTION(function, change, field)                               \
     static status function(invocation *self) {                               \
         ApiUpdateDefinitionRequest in = API_UPDATE_DEFINITION_REQUEST__INIT; \
-        in.change = PROTO_NEW(self->memory, ApiMember);                      \
+        in.change = PROTO_NEW(self->memory, ApiMembership);                  \
         PROTO_SET_TEXTS(in.change, field, remote_operands_from(self, 1));    \
         return definition_send_update(self, &in);                            \
     }

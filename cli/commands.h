@@ -29,6 +29,7 @@ MUST_USE status command_restore(arena *memory, int argc, char **argv);
 MUST_USE status command_create_admin(arena *memory, int argc, char **argv);
 MUST_USE status command_admin(arena *memory, int argc, char **argv);
 MUST_USE status command_key(arena *memory, int argc, char **argv);
+MUST_USE status command_whoami(arena *memory, int argc, char **argv);
 MUST_USE status command_user(arena *memory, int argc, char **argv);
 MUST_USE status command_group(arena *memory, int argc, char **argv);
 MUST_USE status command_role(arena *memory, int argc, char **argv);

@@ -1,4 +1,4 @@
-/* `growler key`, `admin` and `create-admin`: what is above every metalake. */
+/* `growler whoami`, `key`, `admin` and `create-admin`: what is above every metalake. */
 #include <stdio.h>
 
 #include "cli/assignments.h"
@@ -68,9 +68,18 @@ static status show_caller(invocation *self) {
     ApiGetCallerResponse *out = NULL;
     TRY(GOVERN(self, GetCaller, PROTO_NEW(self->memory, ApiGetCallerRequest), &out));
     present_object(self, json_pack("{ss so sb}", "principal", out->principal, "groups",
-                                   json_from_texts(PROTO_TEXTS(out, groups)), "administrator",
+                                   json_from_texts(PROTO_TEXTS(out, groups)), "is_administrator",
                                    out->is_administrator));
     return OK;
+}
+
+status command_whoami(arena *memory, int argc, char **argv) {
+    static const action only[] = {{NULL, "", 0, 0, NULL, show_caller}};
+    remote_command command = {"Shows who Growler takes you for, by your key, token or certificate.",
+                              "Examples:\n"
+                              "  growler whoami",
+                              .actions = {FLAG_LIST(only)}};
+    return remote_run(memory, &command, argc, argv);
 }
 
 status command_key(arena *memory, int argc, char **argv) {
@@ -78,7 +87,6 @@ status command_key(arena *memory, int argc, char **argv) {
         {"create", "PRINCIPAL", 1, 1, "Prints a new key, which cannot be shown again.", create_key},
         {"list", "", 0, 0, "Lists your keys or, for an administrator, all.", list_keys},
         {"drop", "ID", 1, 1, "Ends a key, and the tokens that were made from it.", drop_key},
-        {"whoami", "", 0, 0, "Shows who the caller is.", show_caller},
     };
     key_options chosen = {0};
     const action_flag flags[] = {
@@ -89,8 +97,7 @@ status command_key(arena *memory, int argc, char **argv) {
         "Manages API keys.",
         "A key is a bearer token, and an Iceberg client's `credential`.\n\nExamples:\n"
         "  growler key create etl --expires-in 90d\n"
-        "  growler key list\n"
-        "  growler key whoami",
+        "  growler key list",
         .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};
     return remote_run(memory, &command, argc, argv);
 }

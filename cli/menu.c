@@ -28,6 +28,7 @@ static const menu_item items[] = {
     {"credentials", "Gets short-lived credentials for an object's files.", command_credentials},
     {"undrop", "Lists and restores dropped tables.", command_undrop},
     HEADING("Access"),
+    {"whoami", "Shows who you are.", command_whoami},
     {"create-admin", "Makes the first administrator of a store.", command_create_admin},
     {"admin", "Lists, adds and removes administrators.", command_admin},
     {"key", "Manages API keys.", command_key},

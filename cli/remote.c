@@ -205,7 +205,7 @@ static const char *advice(const invocation *self, status result) {
         return "Put an API key or a token in $" TOKEN_VARIABLE ", or name its file with "
                "--token-file.\nAn administrator makes a key with `growler key create`.";
     case REASON_PERMISSION_DENIED:
-        return "`growler key whoami` says who you are. The object's owner can grant a privilege "
+        return "`growler whoami` says who you are. The object's owner can grant a privilege "
                "with `growler grant allow`.";
     case REASON_COMMIT_STATE_UNKNOWN:
         return "See whether the change was made before you repeat it.";

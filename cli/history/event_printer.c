@@ -45,7 +45,7 @@ static row row_of(arena *memory, const char *catalog, const ApiEvent *event,
     }
     return (row){{output_time(memory, event->commit_time_ms),
                   text_from_int64(memory, (int64_t)event->position),
-                  text_is_empty(event->principal) ? "-" : output_safe(memory, event->principal),
+                  text_is_empty(event->committer) ? "-" : output_safe(memory, event->committer),
                   action_word(object->action), type_word(object->type), output_safe(memory, name)}};
 }
 
@@ -72,7 +72,7 @@ static void print_for_people(event_printer *self, ApiEvent *const *events, size_
     if (!self->has_headings && count > 0) {
         /* One is as wide as its longest word, which may come only later. */
         ARENA_PUSH(&scratch, rows, row_count,
-                   (row){{"TIME", "POSITION", "PRINCIPAL", "ACTION", "TYPE     ", "OBJECT"}});
+                   (row){{"TIME", "POSITION", "COMMITTER", "ACTION", "TYPE     ", "OBJECT"}});
         self->has_headings = true;
     }
     for (size_t i = 0; i < count; i++) {

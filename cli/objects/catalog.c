@@ -191,6 +191,17 @@ static status unset(invocation *self) {
     return update(self, changes, false);
 }
 
+static status rename_to(invocation *self) {
+    ApiRenameCatalogRequest *request = PROTO_NEW(self->memory, ApiRenameCatalogRequest);
+    request->catalog = full_name(self);
+    request->new_name = self->operands.items[1];
+    ApiRenameCatalogResponse *response = NULL;
+    TRY(CALL(self, RenameCatalog, request, &response));
+    present_done(self, name_only(self, request->new_name), "Renamed the catalog %s to %s.",
+                 take_name(self), request->new_name);
+    return OK;
+}
+
 static status drop(invocation *self) {
     ApiDropCatalogRequest *request = PROTO_NEW(self->memory, ApiDropCatalogRequest);
     request->catalog = full_name(self);
@@ -216,6 +227,7 @@ static const action actions[] = {
     {"create", "NAME [PROPERTY...]", 1, SIZE_MAX, "Creates a catalog.", create},
     {"set", "NAME [PROPERTY...]", 1, SIZE_MAX, "Sets properties or its comment.", set},
     {"unset", "NAME KEY...", 2, SIZE_MAX, "Removes properties.", unset},
+    {"rename", "NAME NEW_NAME", 2, 2, "Renames it within its metalake.", rename_to},
     {"reseal", "NAME", 1, 1, "Seals its secrets again, to the vendor's newest key.", reseal},
     {"drop", "NAME", 1, 1, "Removes a catalog. Its tables' files stay.", drop},
 };

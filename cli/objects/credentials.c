@@ -31,9 +31,9 @@ static json_t *to_json(const invocation *self, const ApiStorageAccess *access) {
             json_string(reveals || is_public(key) ? access->config[i]->value : "(hidden)"));
     }
     return json_pack("{ss? ss so so}", "provider",
-                     text_is_empty(access->credential_type) ? NULL : access->credential_type,
-                     "prefix", access->prefix, "expire_time_ms",
-                     time_to_json(access->expire_time_ms), "config", config);
+                     text_is_empty(access->provider) ? NULL : access->provider, "prefix",
+                     access->prefix, "expire_time_ms", time_to_json(access->expire_time_ms),
+                     "config", config);
 }
 
 static void name_object(const invocation *self, ApiGetStorageAccessRequest *in) {
@@ -72,7 +72,7 @@ static status vend(invocation *self) {
     bool has_credential = false;
     for (size_t i = 0; i < reply->n_access; i++) {
         json_array_append_new(all, to_json(self, reply->access[i]));
-        has_credential = has_credential || !text_is_empty(reply->access[i]->credential_type);
+        has_credential = has_credential || !text_is_empty(reply->access[i]->provider);
     }
     if (self->wants_json) {
         print_json(TAKE(all));

@@ -128,7 +128,7 @@ static ApiChange *update(invocation *self, const ApiObjectName *name, ApiPropert
 }
 
 static ApiChange *move(invocation *self, const ApiObjectName *name, const ApiObjectName *to) {
-    ApiChange *change = NEW_CHANGE(self->memory, RENAME_TABLE, rename_table, ApiRename);
+    ApiChange *change = NEW_CHANGE(self->memory, RENAME_TABLE, rename_table, ApiRenameRelation);
     change->rename_table->source = name_identifier(self->memory, name);
     change->rename_table->destination = name_identifier(self->memory, to);
     return change;
@@ -204,7 +204,8 @@ static status create(invocation *self) {
 
 static status adopt(invocation *self) {
     const ApiObjectName *name = objects_named(self);
-    ApiChange *change = NEW_CHANGE(self->memory, REGISTER_TABLE, register_table, ApiRegister);
+    ApiChange *change =
+        NEW_CHANGE(self->memory, REGISTER_TABLE, register_table, ApiRegisterRelation);
     change->register_table->identifier = name_identifier(self->memory, name);
     change->register_table->metadata_location = self->operands.items[1];
     change->register_table->overwrite = options_of(self)->overwrite;

@@ -72,7 +72,7 @@ static ApiChange *update(invocation *self, const ApiObjectName *name, ApiPropert
 }
 
 static ApiChange *move(invocation *self, const ApiObjectName *name, const ApiObjectName *to) {
-    ApiChange *change = NEW_CHANGE(self->memory, RENAME_VIEW, rename_view, ApiRename);
+    ApiChange *change = NEW_CHANGE(self->memory, RENAME_VIEW, rename_view, ApiRenameRelation);
     change->rename_view->source = name_identifier(self->memory, name);
     change->rename_view->destination = name_identifier(self->memory, to);
     return change;
@@ -119,7 +119,7 @@ static status create(invocation *self) {
 
 static status adopt(invocation *self) {
     const ApiObjectName *name = objects_named(self);
-    ApiChange *change = NEW_CHANGE(self->memory, REGISTER_VIEW, register_view, ApiRegister);
+    ApiChange *change = NEW_CHANGE(self->memory, REGISTER_VIEW, register_view, ApiRegisterRelation);
     change->register_view->identifier = name_identifier(self->memory, name);
     change->register_view->metadata_location = self->operands.items[1];
     return objects_apply(self, name, change, "Registered");

@@ -146,7 +146,7 @@ static status compare_relation(const adoption *self, arena *memory, item *each, 
 }
 
 static status register_relation(const adoption *self, arena *memory, item *each, version theirs) {
-    ApiRegister *order = PROTO_NEW(memory, ApiRegister);
+    ApiRegisterRelation *order = PROTO_NEW(memory, ApiRegisterRelation);
     order->identifier = item_identifier(memory, each);
     order->metadata_location = theirs.metadata_location;
     ApiChange *change = PROTO_NEW(memory, ApiChange);

@@ -84,7 +84,7 @@ const event *event_of(const directory *before, const state *after, const StoredR
     telling story = {&scratch, before, after, {0}, PROTO_NEW(&scratch, ApiEvent)};
     story.event->position = after->position;
     story.event->commit_time_ms = time_ms;
-    story.event->principal = record->committer;
+    story.event->committer = record->committer;
     for (size_t i = 0; i < record->n_directory; i++) {
         const StoredDirectoryChange *change = record->directory[i];
         tell(&story, change->kind_case == STORED_DIRECTORY_CHANGE__KIND_PUT ? change->put->id

@@ -80,7 +80,7 @@ static ApiVendorAccount *describe_account(arena *memory, const cloud_account *ac
     ApiVendorAccount *message = PROTO_NEW(memory, ApiVendorAccount);
     message->catalog_uuid = account->catalog_uuid;
     message->name = account->name;
-    PROTO_SET_MAP(memory, message, settings, account->settings);
+    PROTO_SET_MAP(memory, message, properties, account->settings);
     return message;
 }
 
@@ -150,10 +150,10 @@ static status vend(void *cloud, const call *caller, arena *memory, const account
         return OK;
     }
     *out = (vended_credential){
-        .type = credential->type,
+        .type = credential->provider,
         .prefix = credential->prefix,
         .config = PROTO_MAP(memory, credential, config),
-        .expires_at_ms = credential->expires_at_ms,
+        .expires_at_ms = credential->expire_time_ms,
     };
     return OK;
 }
@@ -192,7 +192,7 @@ static status renew(cloud_client *cloud, const call *caller) {
     SHARED_REPLACE(cloud->store_credential, fresh == NULL ? NULL : PROTO_SHARE(fresh));
     if (fresh != NULL) {
         /* A quarter in, so that most of its life is left whenever the vendor goes away. */
-        int64_t life_ms = fresh->expires_at_ms - clock_wall_ms();
+        int64_t life_ms = fresh->expire_time_ms - clock_wall_ms();
         cloud->renew_at_ms = clock_steady_ms() + MAX(life_ms / 4, RENEWAL_RETRY_MS);
     }
     return OK;
@@ -213,7 +213,7 @@ bool cloud_store_config(cloud_client *cloud, const call *caller, arena *memory, 
         log_failure("renewing the store's credential", renew(cloud, caller));
     }
     const ApiVendorCredential *held = hold_store_credential(cloud, memory);
-    if (held == NULL || held->expires_at_ms < clock_wall_ms() + EXPIRY_MARGIN_MS) {
+    if (held == NULL || held->expire_time_ms < clock_wall_ms() + EXPIRY_MARGIN_MS) {
         return false;
     }
     location store;

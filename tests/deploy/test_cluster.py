@@ -122,7 +122,7 @@ def test_an_install_serves_and_its_keys_outlast_upgrade_rollback_and_uninstall(r
     namespace, node = release.namespace, release.node
     release.install()
     assert [len(node.present(name)) for name in SERVICES] == [2, 2, 1]
-    assert json.loads(release.growler("key", "whoami", "--json"))["principal"] == "admin"
+    assert json.loads(release.growler("whoami", "--json"))["principal"] == "admin"
     release.seal_a_key()
     release.with_pyiceberg(write_rows)
 
@@ -174,7 +174,7 @@ def test_an_install_that_failed_gets_its_administrator_from_the_next_try(release
     assert missing.returncode != 0
     wait_for(lambda: "NoSuchBucket" in release.node.logs(), "the cause in a pod's log")
     release.install(**few)
-    assert json.loads(release.growler("key", "whoami", "--json"))["principal"] == "admin"
+    assert json.loads(release.growler("whoami", "--json"))["principal"] == "admin"
 
 
 def test_prometheus_scrapes_every_pod_with_the_readmes_job(release):

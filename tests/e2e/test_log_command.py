@@ -89,7 +89,7 @@ def test_it_shows_who_did_what_in_aligned_rows(root):
     assert (result.returncode, result.stderr) == (0, "")
     lines = result.stdout.splitlines()
     assert [line[22:] for line in lines] == [
-        "POSITION  PRINCIPAL  ACTION   TYPE       OBJECT",
+        "POSITION  COMMITTER  ACTION   TYPE       OBJECT",
         "1         root       created  namespace  sales",
         "1         root       created  namespace  sales:europe",
         "1         root       created  table      sales:europe.orders",
@@ -101,7 +101,7 @@ def test_it_shows_who_did_what_in_aligned_rows(root):
         "6         root       dropped  table      sales.o",
     ]
     event = log(root.growler)[2]
-    assert (event["position"], event["principal"]) == (3, "ana")
+    assert (event["position"], event["committer"]) == (3, "ana")
     assert before - 0.001 <= event["commit_time_ms"] / 1000 <= after
     moment = time.gmtime(event["commit_time_ms"] // 1000)
     assert lines[5].startswith(time.strftime("%Y-%m-%dT%H:%M:%SZ  ", moment))
@@ -202,7 +202,7 @@ def test_every_way_to_commit_names_its_committer(root, store):
     committers = [each.committer for each in read_root(store).records]
     assert committers == ["root", "ana", "ana", "ana", "ana", "root", ""]
     root.growler.restart()
-    assert [each["principal"] for each in log(root.growler)] == committers[:-1]
+    assert [each["committer"] for each in log(root.growler)] == committers[:-1]
 
 
 def expire_a_snapshot(client):
@@ -218,13 +218,13 @@ def expire_a_snapshot(client):
 
 def test_maintenance_is_the_compactors(root):
     expire_a_snapshot(root)
-    assert [each["principal"] for each in log(root.growler)[-2:]] == ["root", "growler-compactor"]
+    assert [each["committer"] for each in log(root.growler)[-2:]] == ["root", "growler-compactor"]
 
 
 def test_without_authentication_nobody_is_stored(growler, client, store):
     expire_a_snapshot(Governor(growler))
     create(client, "later")
-    assert [each.get("principal") for each in log(growler)] == [None] * 6
+    assert [each.get("committer") for each in log(growler)] == [None] * 6
     assert b"anonymous" not in root_path(store).read_bytes()
     assert growler.command("log").stdout.splitlines()[-1].split()[2] == "-"
 
@@ -242,7 +242,7 @@ def test_a_forwarded_commit_is_its_callers(start_growler, store):
     assert replicas[1].acting_as(token).rest("POST", "namespaces", json={"namespace": ["rest"]}).ok
     assert len({frame.writer_id for frame in read_root(store).frames}) == 1
     for each in replicas:
-        assert [event["principal"] for event in log(each.acting_as(key))[-3:]] == [
+        assert [event["committer"] for event in log(each.acting_as(key))[-3:]] == [
             *["root", "ana", "ana"]
         ]
 

@@ -67,7 +67,7 @@ def test_a_fileset_gets_a_credential_for_each_system_that_is_claimed(growler, cl
     fileset(client, "s3://a/f", "gs://b/f/", "s3a://c/f", "oss://d/f", "hdfs://nn/f", "/data/f")
     access = client.GetStorageAccess(fileset=FILES).access
     assert prefixes(access) == [["s3://a/f/", "s3a://c/f/"], ["gs://b/f/"]]
-    assert {each.credential_type for each in access} == {"webhook"}
+    assert {each.provider for each in access} == {"webhook"}
     assert asked_for(access[0]) == {
         "catalog-uuid": client.GetCatalog().catalog.uuid,
         "account": "",
@@ -174,7 +174,7 @@ def test_an_unclaimed_table_is_unavailable_before_anything_is_committed(client):
         client.CreateTable(**table, include_access=True)
     assert client.ListTables(namespace=["db"]).names == []
     configure(client, "none")
-    assert client.CreateTable(**table, include_access=True).access.credential_type == ""
+    assert client.CreateTable(**table, include_access=True).access.provider == ""
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ typedef struct {
     const char *new_name;
 } intent;
 
-static intent moving(StoredEntry__KindCase kind, const ApiRename *in) {
+static intent moving(StoredEntry__KindCase kind, const ApiRenameRelation *in) {
     text_list to =
         in->destination == NULL ? (text_list){0} : PROTO_TEXTS(in->destination, namespace_);
     return (intent){OWNS,

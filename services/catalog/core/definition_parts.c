@@ -15,9 +15,9 @@ static text_list names_of(arena *memory, const state *registry, id_list ids) {
     return names;
 }
 
-static ApiMember *describe_member(arena *memory, const state *registry,
-                                  const StoredMemberEntry *member) {
-    ApiMember *shown = PROTO_NEW(memory, ApiMember);
+static ApiMembership *describe_member(arena *memory, const state *registry,
+                                      const StoredMemberEntry *member) {
+    ApiMembership *shown = PROTO_NEW(memory, ApiMembership);
     text_list roles = names_of(memory, registry, PROTO_IDS(member, role_ids));
     text_list groups = names_of(memory, registry, PROTO_IDS(member, group_ids));
     PROTO_SET_TEXTS(shown, roles, roles);
@@ -98,10 +98,10 @@ static status revise_ids(arena *memory, const rights *held, StoredEntry__KindCas
     return OK;
 }
 
-status member_revise(arena *memory, const rights *held, const ApiMember *add,
-                     const ApiMember *remove, StoredEntry *entry) {
-    add = add != NULL ? add : PROTO_NEW(memory, ApiMember);
-    remove = remove != NULL ? remove : PROTO_NEW(memory, ApiMember);
+status member_revise(arena *memory, const rights *held, const ApiMembership *add,
+                     const ApiMembership *remove, StoredEntry *entry) {
+    add = add != NULL ? add : PROTO_NEW(memory, ApiMembership);
+    remove = remove != NULL ? remove : PROTO_NEW(memory, ApiMembership);
     if (add->n_roles + add->n_groups + remove->n_roles + remove->n_groups == 0) {
         return OK;
     }

@@ -19,8 +19,8 @@ MUST_USE status see_named_definition(const rights *held, const ApiObjectName *na
 ApiDefinition *definition_describe(arena *memory, const state *registry, const StoredEntry *entry);
 
 /* definition_parts.c: what each kind holds. These check what the requester needs to set it. */
-MUST_USE status member_revise(arena *memory, const rights *held, const ApiMember *add,
-                              const ApiMember *remove, StoredEntry *entry);
+MUST_USE status member_revise(arena *memory, const rights *held, const ApiMembership *add,
+                              const ApiMembership *remove, StoredEntry *entry);
 /* `entry->policy` is NULL for a new one. */
 MUST_USE status policy_revise(arena *memory, const rights *held, const ApiPolicy *in,
                               StoredEntry *entry);

@@ -124,7 +124,7 @@ static bool is_dropped_table(UNUSED void *context, const StoredEntry *entry) {
 }
 
 status plan_registered_file(const step_run *run, relation_kind kind, const StoredEntry *entry,
-                            const ApiRegister *in, plan *out) {
+                            const ApiRegisterRelation *in, plan *out) {
     TRY(check_metadata_folder(run->catalog->request.core, in->metadata_location));
     TRY(check_allowed(run->catalog, run->current, in->metadata_location));
     TRY(plan_may_read(run, entry, in->metadata_location));
@@ -153,7 +153,8 @@ void plan_pointer(const step_run *run, plan *out) {
                        CODEC_STRUCTURAL);
 }
 
-static status rename_relation(const step_run *run, relation_kind kind, const ApiRename *in) {
+static status rename_relation(const step_run *run, relation_kind kind,
+                              const ApiRenameRelation *in) {
     const StoredEntry *old = NULL;
     const StoredEntry *namespace = NULL;
     TRY(check_relation_name(in->destination));

@@ -18,7 +18,8 @@ MUST_USE status plan_locations(const step_run *run, const StoredEntry *entry, pl
 MUST_USE status plan_may_read(const step_run *run, const StoredEntry *entry, const char *url);
 /* Reads the file to register. */
 MUST_USE status plan_registered_file(const step_run *run, relation_kind kind,
-                                     const StoredEntry *entry, const ApiRegister *in, plan *out);
+                                     const StoredEntry *entry, const ApiRegisterRelation *in,
+                                     plan *out);
 /* Writes a file that must exist before the record does. */
 MUST_USE status plan_write_file(const step_run *run, const char *url, slice bytes, plan *out);
 /* Makes the version a pointer to the plan's file. */

@@ -208,7 +208,7 @@ static status plan_register(const step_run *run, const StoredEntry *entry, const
 }
 
 status step_register_table(const step_run *run) {
-    const ApiRegister *in = run->step->change->register_table;
+    const ApiRegisterRelation *in = run->step->change->register_table;
     TRY(check_relation_name(in->identifier));
     const StoredEntry *entry = lookup_relation(run->current, in->identifier);
     bool replaces = in->overwrite && entry != NULL && entry->kind_case == STORED_ENTRY__KIND_TABLE;

@@ -41,7 +41,7 @@ static status plan_register(const step_run *run, const StoredEntry *entry,
 }
 
 status step_register_view(const step_run *run) {
-    const ApiRegister *in = run->step->change->register_view;
+    const ApiRegisterRelation *in = run->step->change->register_view;
     REQUIRE(!in->overwrite, INVALID_ARGUMENT,
             "a view cannot be overwritten by registering: drop it first");
     return step_put_relation(run, RELATION_VIEW, in->identifier, NULL, plan_register);

@@ -18,9 +18,9 @@ json_t *definition_to_json(const gravitino *self, const ApiDefinition *definitio
     json_t *shown = OBJECT_TO_JSON(self, definition->name, definition);
     if (definition->kind_case == API_DEFINITION__KIND_USER ||
         definition->kind_case == API_DEFINITION__KIND_GROUP) {
-        const ApiMember *member = definition->kind_case == API_DEFINITION__KIND_USER
-                                      ? definition->user
-                                      : definition->group;
+        const ApiMembership *member = definition->kind_case == API_DEFINITION__KIND_USER
+                                          ? definition->user
+                                          : definition->group;
         json_object_set_new(shown, "roles", json_from_texts(PROTO_TEXTS(member, roles)));
     } else if (definition->kind_case == API_DEFINITION__KIND_ROLE) {
         json_object_set_new(shown, "securableObjects", grants_to_json(self, definition->role));
@@ -79,11 +79,11 @@ static status read_kind(const gravitino *self, ApiDefinition *out) {
     switch (subject_type(self)) {
     case TYPE(USER):
         out->kind_case = API_DEFINITION__KIND_USER;
-        out->user = PROTO_NEW(memory, ApiMember);
+        out->user = PROTO_NEW(memory, ApiMembership);
         return OK;
     case TYPE(GROUP):
         out->kind_case = API_DEFINITION__KIND_GROUP;
-        out->group = PROTO_NEW(memory, ApiMember);
+        out->group = PROTO_NEW(memory, ApiMembership);
         return OK;
     case TYPE(ROLE):
         out->kind_case = API_DEFINITION__KIND_ROLE;
@@ -185,8 +185,8 @@ status gravitino_give_roles(gravitino *self) {
     text_list roles = {0};
     TRY(json_required_texts(self->memory, self->body, "roleNames", &roles));
     ApiUpdateDefinitionRequest in = API_UPDATE_DEFINITION_REQUEST__INIT;
-    ApiMember *change = *(is_revoking(self) ? &in.remove : &in.add) =
-        PROTO_NEW(self->memory, ApiMember);
+    ApiMembership *change = *(is_revoking(self) ? &in.remove : &in.add) =
+        PROTO_NEW(self->memory, ApiMembership);
     PROTO_SET_TEXTS(change, roles, roles);
     return update(self, &in);
 }

@@ -24,7 +24,7 @@ static ApiStorageAccess *show_access(arena *memory, const storage_access *access
     ApiStorageAccess *shown = PROTO_NEW(memory, ApiStorageAccess);
     PROTO_SET_MAP(memory, shown, config,
                   properties_merge(memory, access->config, access->credential.config));
-    shown->credential_type = access->credential.type;
+    shown->provider = access->credential.type;
     shown->prefix = access->credential.prefix;
     shown->expire_time_ms = access->credential.expires_at_ms;
     return shown;
@@ -114,7 +114,7 @@ HANDLER(ListTables) {
 }
 
 HANDLER(RegisterTable) {
-    ApiRegister change = API_REGISTER__INIT;
+    ApiRegisterRelation change = API_REGISTER_RELATION__INIT;
     change.identifier = in->table;
     change.metadata_location = in->metadata_location;
     change.overwrite = in->overwrite;
@@ -125,7 +125,7 @@ HANDLER(RegisterTable) {
 }
 
 HANDLER(RenameTable) {
-    ApiRename change = API_RENAME__INIT;
+    ApiRenameRelation change = API_RENAME_RELATION__INIT;
     change.source = in->source;
     change.destination = in->destination;
     return COMMIT_ONE(RENAME_TABLE, rename_table, &change, nothing, &(change_result){0});

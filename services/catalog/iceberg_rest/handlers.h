@@ -21,7 +21,7 @@ MUST_USE status rest_update_namespace(exchange *self);
 MUST_USE status rest_list_relations(exchange *self);
 MUST_USE status rest_relation_exists(exchange *self);
 MUST_USE status rest_rename_relation(exchange *self);
-MUST_USE status register_from_json(exchange *self, ApiRegister **out);
+MUST_USE status register_from_json(exchange *self, ApiRegisterRelation **out);
 
 MUST_USE status rest_create_table(exchange *self);
 MUST_USE status rest_load_table(exchange *self);

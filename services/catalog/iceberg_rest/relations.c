@@ -24,7 +24,7 @@ status rest_relation_exists(exchange *self) {
 }
 
 status rest_rename_relation(exchange *self) {
-    ApiRename in = API_RENAME__INIT;
+    ApiRenameRelation in = API_RENAME_RELATION__INIT;
     TRY(identifier_from_json(self->memory, self->body, "source", &in.source));
     TRY(identifier_from_json(self->memory, self->body, "destination", &in.destination));
     ApiChange *change = self->kind == RELATION_TABLE ? CHANGE(RENAME_TABLE, rename_table, &in)
@@ -32,8 +32,8 @@ status rest_rename_relation(exchange *self) {
     return exchange_commit(self, change, exchange_silent(self), &(change_result){0});
 }
 
-status register_from_json(exchange *self, ApiRegister **out) {
-    ApiRegister *in = PROTO_NEW(self->memory, ApiRegister);
+status register_from_json(exchange *self, ApiRegisterRelation **out) {
+    ApiRegisterRelation *in = PROTO_NEW(self->memory, ApiRegisterRelation);
     bool overwrite = false;
     TRY(json_required_text(self->body, "name", &self->name->name));
     TRY(json_required_text(self->body, "metadata-location", &in->metadata_location));

@@ -24,7 +24,7 @@ status rest_create_table(exchange *self) {
 }
 
 status rest_register_table(exchange *self) {
-    ApiRegister *in = NULL;
+    ApiRegisterRelation *in = NULL;
     change_result result;
     TRY(register_from_json(self, &in));
     TRY(exchange_commit(self, CHANGE(REGISTER_TABLE, register_table, in), opening_options(self),

@@ -26,7 +26,7 @@ status rest_create_view(exchange *self) {
 }
 
 status rest_register_view(exchange *self) {
-    ApiRegister *in = NULL;
+    ApiRegisterRelation *in = NULL;
     TRY(register_from_json(self, &in));
     return commit_and_show(self, CHANGE(REGISTER_VIEW, register_view, in));
 }

@@ -31,7 +31,7 @@ def test_from_a_role_to_a_key_and_back(root):
     run(root, "user create ana")
     run(root, "user join ana team")
     ana = Governor(root.growler.acting_as(run(root, "key create ana").strip()))
-    assert "ana" in run(ana, "key whoami")
+    assert "ana" in run(ana, "whoami")
     assert ana.namespaces() == ["sales"]
     assert [each["groups"] for each in data(root, "user list")] == [["team"]]
     assert "SELECT_TABLE" in run(root, "role show analysts")
@@ -134,6 +134,6 @@ def test_json_holds_each_rule_and_a_new_key(root, tmp_path):
     assert 'mask={"columns":["a"]}' in run(root, "policy show mask")
 
     key = data(root, "key create ana")
-    assert data(Governor(root.growler.acting_as(key["secret"])), "key whoami")["principal"] == "ana"
+    assert data(Governor(root.growler.acting_as(key["secret"])), "whoami")["principal"] == "ana"
     listed = run(root, "key list") + run(root, "key list --json")
     assert (key["id"] in listed, key["secret"] in listed) == (True, False)

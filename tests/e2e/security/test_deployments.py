@@ -187,7 +187,7 @@ def test_the_command_and_pyiceberg_use_a_client_certificate(on_tls, authority, m
         monkeypatch.delenv(name, raising=False)
     growler, _, _ = on_tls
     job, trust = authority.issue(JOB), f"--tls-ca={authority.file}"
-    result = growler.acting_as(None).command("key", "whoami", "--json", *job.flags(authority.file))
+    result = growler.acting_as(None).command("whoami", "--json", *job.flags(authority.file))
     assert json.loads(result.stdout)["principal"] == JOB, result.stderr
     assert growler.command("admin", trust, "add", JOB).returncode == 0
     # Sealing a secret takes the command to the vendor too.

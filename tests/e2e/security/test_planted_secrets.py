@@ -84,7 +84,7 @@ class Workload:
         request = self.api.GetCredentialsRequest(namespace=["db"], table="t")
         for user in (self.root, reader):
             [access] = self.keep(user.GetStorageAccess(table=TABLE)).access
-            assert access.credential_type == self.setup.provider
+            assert access.provider == self.setup.provider
             vendor = user.growler.vendor_stub()
             assert self.keep(vendor.GetCredentials(request, timeout=TIMEOUT_S)).credentials
             self.keep_http(user.growler.rest("GET", PATH, headers=VENDING))

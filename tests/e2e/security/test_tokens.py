@@ -260,11 +260,11 @@ def test_create_admin_can_be_run_again_and_closes_the_store_to_strangers(start_g
     with pytest.raises(StartFailed, match="--auth"):
         start_growler()
     growler = start_growler(flags=["--auth"])
-    whoami = ["key", "whoami", "--json"]
+    whoami = ["whoami", "--json"]
     shown = [json.loads(growler.acting_as(key).command(*whoami).stdout) for key in keys]
     assert [each["principal"] for each in shown] == ["root", "root", "second"]
     assert all(Governor(growler.acting_as(key)).GetCaller().is_administrator for key in keys)
-    result = growler.command("key", "whoami")
+    result = growler.command("whoami")
     assert (result.returncode, result.stdout) == (5, "")
     assert "GROWLER_TOKEN" in result.stderr
     result = run_growler("create-admin", "", f"--store={store}")

@@ -42,7 +42,7 @@ function commitItem(place, event, isNew) {
     isNew ? "li.new" : "li",
     make(
       "div.stamp",
-      make("bdi.principal", event.principal ?? "anonymous"),
+      make("bdi.principal", event.committer ?? "anonymous"),
       make("span.quiet", `#${event.position}`),
       time(event.commit_time_ms),
     ),
