@@ -156,23 +156,35 @@ static void refuse_stray_flags(const invocation *self, action_flag_list all, con
     }
 }
 
-/* The API reads an empty name as the default, which an unset shell variable must not hit. */
-static void settle_catalog(invocation *self, char **argv) {
-    self->catalog_was_typed = was_typed(argv, "--catalog");
-    const char *dot = strchr(self->catalog, '.');
+const char *remote_take_catalog(invocation *self, const char *typed) {
+    const char *dot = strchr(typed, '.');
+    const char *name = dot == NULL ? typed : dot + 1;
     if (dot != NULL) {
-        const char *metalake =
-            arena_printf(self->memory, "%.*s", (int)(dot - self->catalog), self->catalog);
-        if (was_typed(argv, "--metalake") && !text_equal(metalake, self->metalake)) {
-            usage_exit(self->command, "the catalog %s is not in the metalake %s", self->catalog,
+        const char *metalake = arena_printf(self->memory, "%.*s", (int)(dot - typed), typed);
+        if (self->metalake_was_typed && !text_equal(metalake, self->metalake)) {
+            usage_exit(self->command, "the catalog %s is not in the metalake %s", typed,
                        self->metalake);
         }
         self->metalake = metalake;
-        self->catalog = dot + 1;
     }
-    if (text_is_empty(self->metalake) || text_is_empty(self->catalog)) {
+    /* The API reads an empty name as the default, which an unset shell variable must not hit. */
+    if (text_is_empty(self->metalake) || text_is_empty(name)) {
         usage_exit(self->command, "the name of the catalog or of its metalake is empty");
     }
+    return name;
+}
+
+static void settle_catalog(invocation *self, char **argv) {
+    self->metalake_was_typed = was_typed(argv, "--metalake");
+    self->catalog_was_typed = was_typed(argv, "--catalog");
+    /* Commands that take no catalog would stay in another metalake than those that do. */
+    if (!self->catalog_was_typed && strchr(self->catalog, '.') != NULL) {
+        usage_exit(self->command,
+                   "the setting `catalog` is %s, and takes a name alone: give its metalake in the "
+                   "setting `metalake`",
+                   self->catalog);
+    }
+    self->catalog = remote_take_catalog(self, self->catalog);
 }
 
 /* The message begins with the kind: "Role does not exist". */
@@ -236,9 +248,10 @@ static const char *advice(const invocation *self, status result) {
     }
 }
 
-static status authorize(const invocation *self, const char *token_file) {
+static status authorize(const invocation *self, const char *token_file, char **argv) {
     const char *token = getenv(TOKEN_VARIABLE);
-    TRY(token_file == NULL
+    /* A script that brings its own token must not get the rights of a key in the settings. */
+    TRY(token_file == NULL || (!text_is_empty(token) && !was_typed(argv, "--token-file"))
             ? OK
             : status_wrap(assignment_read_file(self->memory, token_file, &token), "--token-file"));
     if (!text_is_empty(token)) {
@@ -275,7 +288,7 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     action_list actions = all_actions(memory, command);
     flag_list flags =
         flags_join(memory, describe_action_flags(memory, command->action_flags), command->flags);
-    const flag catalog = {"catalog", "NAME", "The catalog of a name that gives none.",
+    const flag catalog = {"catalog", "NAME", "The catalog to work in, unless a name gives its own.",
                           .text = &self.catalog};
     flags = flags_join(memory, flags, (flag_list){&catalog, command->takes_catalog});
     flags = flags_join(memory, flags, (flag_list)FLAG_LIST(common));
@@ -294,7 +307,7 @@ status remote_run(arena *memory, const remote_command *command, int argc, char *
     SCOPED(rpc_channel_free) rpc_channel *channel = rpc_channel_new(self.address, NULL);
     rpc_channel_warn_of_doubt(channel);
     self.channel = channel;
-    TRY(authorize(&self, token_file));
+    TRY(authorize(&self, token_file, argv));
     SCOPED(status_release) status result = chosen->run(&self);
     const char *next = advice(&self, result);
     return next == NULL ? TAKE(result)

@@ -18,7 +18,8 @@ typedef struct {
     void *options;       /* The command's own. */
     rpc_channel *channel;
     bool wants_json;
-    bool catalog_was_typed; /* As a flag, and not given by a setting. */
+    bool metalake_was_typed; /* As a flag, and not given by a setting. */
+    bool catalog_was_typed;
     bool may_leave_machine; /* With TLS, or when told to without. */
 } invocation;
 
@@ -81,6 +82,10 @@ MUST_USE status remote_unless_gone(status result);
 
 /* The operands from that one on. */
 text_list remote_operands_from(const invocation *self, size_t first);
+
+/* The name in `[METALAKE.]CATALOG`. Its metalake becomes the invocation's. Exits with a usage error
+ * if --metalake names another. */
+const char *remote_take_catalog(invocation *self, const char *typed);
 
 bool remote_is_this_machine(const char *host);
 

@@ -11,18 +11,8 @@ typedef struct {
     bool wants_details;
 } options;
 
-/* Of the first operand, without its metalake, which it moves to the invocation. */
 static const char *take_name(invocation *self) {
-    const char *typed = self->operands.items[0];
-    const char *dot = strchr(typed, '.');
-    const char *name = dot == NULL ? typed : dot + 1;
-    if (dot != NULL) {
-        self->metalake = arena_printf(self->memory, "%.*s", (int)(dot - typed), typed);
-    }
-    if (text_is_empty(name) || text_is_empty(self->metalake)) {
-        usage_exit(self->command, "the name of the catalog or of its metalake is empty");
-    }
-    return name;
+    return remote_take_catalog(self, self->operands.items[0]);
 }
 
 static const char *full_name(invocation *self) {

@@ -159,14 +159,13 @@ static void print_as_table(const exportation *self) {
 
 static status export_catalog(invocation *remote) {
     arena *memory = remote->memory;
-    const char *typed = *(const char **)remote->options;
     exportation self = {remote, .namespaces = json_hold(memory, json_array())};
     const ApiCatalog *before = NULL;
     const ApiCatalog *after = NULL;
-    TRY(transfer_open_catalog(remote, typed, &self.catalog, &before));
+    TRY(transfer_open_catalog(remote, &self.catalog, &before));
     TRY(list_everything(&self));
     TRY(items_work_on(memory, self.all, "Exported", ensure_files, &self));
-    TRY(transfer_open_catalog(remote, typed, &self.catalog, &after));
+    TRY(transfer_open_catalog(remote, &self.catalog, &after));
 
     bool is_current = before->position == after->position;
     if (remote->wants_json) {
@@ -188,14 +187,12 @@ static status export_catalog(invocation *remote) {
 
 status command_export(arena *memory, int argc, char **argv) {
     static const action only[] = {{.run = export_catalog}};
-    const char *catalog = "main";
-    const flag flags[] = {{"catalog", "NAME", "The catalog to export.", .text = &catalog}};
     const remote_command command = {
         "Writes every metadata.json and manifest list that is only inline so far, and lists\n"
         "each table's and view's file, which any Iceberg catalog can register.",
         "It changes nothing in the catalog, and exits with 1 if it skipped anything.\n\n"
         "Examples:\n"
         "  growler export --json > tables.json",
-        .actions = {FLAG_LIST(only)}, .flags = FLAG_LIST(flags), .options = (void *)&catalog};
+        .actions = {FLAG_LIST(only)}, .takes_catalog = true};
     return remote_run(memory, &command, argc, argv);
 }

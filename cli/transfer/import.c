@@ -7,7 +7,6 @@
 enum { DEPTH_MAX = 100 };
 
 typedef struct {
-    const char *catalog;
     bool is_dry_run;
     source_choices source;
 } options;
@@ -128,8 +127,7 @@ static status import_catalog(invocation *remote) {
                         .seen = json_hold(memory, json_object())};
     TRY(source_open_as_chosen(remote, remote->operands.items[0], &chosen->source,
                               &self.adopter.from));
-    TRY(transfer_open_catalog(remote, chosen->catalog, &self.adopter.catalog,
-                              &(const ApiCatalog *){NULL}));
+    TRY(transfer_open_catalog(remote, &self.adopter.catalog, &(const ApiCatalog *){NULL}));
     status result = adopt_everything(&self);
     if (remote->wants_json) {
         print_as_json(&self, !failed(result));
@@ -149,9 +147,8 @@ static status import_catalog(invocation *remote) {
 
 status command_import(arena *memory, int argc, char **argv) {
     static const action only[] = {{NULL, "URL", 1, 1, .run = import_catalog}};
-    options chosen = {.catalog = "main"};
+    options chosen = {0};
     const flag flags[] = {
-        {"catalog", "NAME", "The catalog to import into.", .text = &chosen.catalog},
         {"dry-run", NULL, "Lists what it would do, and changes nothing.",
          .boolean = &chosen.is_dry_run},
     };
@@ -166,6 +163,7 @@ status command_import(arena *memory, int argc, char **argv) {
         .actions = {FLAG_LIST(only)},
         .flags =
             flags_join(memory, (flag_list)FLAG_LIST(flags), source_flags(memory, &chosen.source)),
-        .options = &chosen};
+        .options = &chosen,
+        .takes_catalog = true};
     return remote_run(memory, &command, argc, argv);
 }

@@ -118,11 +118,9 @@ bool ends_the_run(status result) {
            result.reason == REASON_CATALOG_NOT_FOUND;
 }
 
-status transfer_open_catalog(const invocation *self, const char *name, const char **out,
-                             const ApiCatalog **found) {
+status transfer_open_catalog(const invocation *self, const char **out, const ApiCatalog **found) {
     ApiGetCatalogRequest in = API_GET_CATALOG_REQUEST__INIT;
-    in.catalog = *out =
-        strchr(name, '.') != NULL ? name : TEXT_CONCAT(self->memory, self->metalake, ".", name);
+    in.catalog = *out = TEXT_CONCAT(self->memory, self->metalake, ".", self->catalog);
     ApiGetCatalogResponse *reply = NULL;
     TRY(REMOTE_CALL(self, catalog, GetCatalog, &in, &reply));
     *found = reply->catalog;

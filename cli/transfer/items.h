@@ -53,6 +53,6 @@ enum { TRANSFER_CALL_MS = 600000 };
     RPC_CALL((self)->channel, &CALL_WITHIN_MS(TRANSFER_CALL_MS), &api_catalog_service__descriptor, \
              method, in, memory, out)
 
-/* `name` is as --catalog gave it. `out` gets the full name for later calls. */
-MUST_USE status transfer_open_catalog(const invocation *self, const char *name, const char **out,
+/* `out` gets the catalog's full name for later calls. */
+MUST_USE status transfer_open_catalog(const invocation *self, const char **out,
                                       const ApiCatalog **found);

@@ -53,6 +53,14 @@ def test_a_catalog_is_created_changed_and_dropped(growler):
     assert output(growler, "list") == "NAME\nmain\n"
 
 
+def test_a_renamed_catalog_keeps_what_it_holds(growler):
+    output(growler, "create", "lab", "team=a")
+    assert output(growler, "rename", "lab", "trials") == "Renamed the catalog lab to trials.\n"
+    assert output(growler, "list") == "NAME\nmain\ntrials\n"
+    assert properties(growler, "trials")["team"] == "a"
+    assert "main" in refusal(growler, "rename", "trials", "main", exit_code=4)
+
+
 def test_a_comment_is_set_listed_and_cleared(growler):
     assert output(growler, "create", "lab", "--comment=Trials") == "Created the catalog lab.\n"
     heading, lab, _ = output(growler, "list", "--details").splitlines()

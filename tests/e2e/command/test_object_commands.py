@@ -221,17 +221,32 @@ def test_a_mistake_is_named_and_changes_nothing(sales, store):
     assert files_under(store / "catalogs") == before
 
 
-def test_every_command_takes_its_catalog_from_one_setting(sales, monkeypatch):
+def test_every_command_takes_its_catalog_from_one_setting(sales, growler, monkeypatch):
     sales("metalake create lab")
     sales("catalog create lab.other")
-    monkeypatch.setenv("GROWLER_CATALOG", "lab.other")
+    monkeypatch.setenv("GROWLER_METALAKE", "lab")
+    monkeypatch.setenv("GROWLER_CATALOG", "other")
     sales("namespace create n")
     name = sales.json("""table create 'n."v1.2"' id:long""")["full_name"]
     assert name == 'other.n."v1.2"'
     assert sales.json("object show namespace:n")["object"] == "namespace:other.n"
     assert sales("log", name).splitlines()[-1].endswith(' n."v1.2"')
-    assert "not in the metalake" in sales.refusal(MISTYPED, "table list --metalake default")
+    assert '"lab.other"' in growler.command("export", "--json").stdout
 
+    monkeypatch.delenv("GROWLER_METALAKE")
     monkeypatch.setenv("GROWLER_CATALOG", "absent")
     assert sales.json("table show main.sales.orders")["name"] == "orders"
     assert "absent" in sales.refusal(NOT_FOUND, "table show sales.orders")
+
+
+def test_no_command_picks_between_two_metalakes(sales, growler, monkeypatch):
+    sales("metalake create lab")
+    sales("catalog create lab.other")
+    for line in ("table list --catalog", "export --catalog", "catalog drop"):
+        refusal = sales.refusal(MISTYPED, f"{line} lab.other --metalake default")
+        assert "not in the metalake default" in refusal
+    assert '"lab.other"' in growler.command("export", "--catalog=lab.other", "--json").stdout
+
+    monkeypatch.setenv("GROWLER_CATALOG", "lab.other")
+    for line in ("table list", "export", "grant list"):
+        assert "setting `metalake`" in sales.refusal(MISTYPED, line)

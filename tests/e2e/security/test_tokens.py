@@ -271,6 +271,20 @@ def test_create_admin_can_be_run_again_and_closes_the_store_to_strangers(start_g
     assert (result.returncode, result.stdout) == (1, "")
 
 
+def test_a_token_beats_a_file_from_the_settings_and_not_a_typed_one(root, tmp_path):
+    key_file, settings = tmp_path / "root.key", tmp_path / "growler.conf"
+    key_file.write_text(root.growler.token)
+    settings.write_text(f"token-file = {key_file}")
+    etl = root.growler.acting_as(root.CreateApiKey(principal="etl").secret)
+
+    def principal(growler, flag):
+        return json.loads(growler.command("whoami", "--json", flag).stdout)["principal"]
+
+    assert principal(etl, f"--config={settings}") == "etl"
+    assert principal(etl, f"--token-file={key_file}") == "root"
+    assert principal(etl.acting_as(None), f"--config={settings}") == "root"
+
+
 def test_without_auth_nobody_can_leave_a_key_or_an_administrator_behind(client):
     with refused("PERMISSION_DENIED", "create-admin"):
         client.CreateApiKey(principal="root")
