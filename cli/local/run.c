@@ -85,7 +85,11 @@ static char **job_environment(arena *memory, properties own, bool authenticates,
                    {PYICEBERG_SETTING("TYPE"), "rest"}, {PYICEBERG_SETTING("URI"), uri},
                    {"GROWLER_ADDRESS", exposure_reached_at(memory, NULL, ports.grpc)},
                    {"GROWLER_VENDOR_ADDRESS", exposure_reached_at(memory, NULL, ports.vendor)},
-                   {"no_proxy", hosts_without_proxy(memory, own)}, {SERVICE_TOKEN_VARIABLE, NULL}));
+                   {"no_proxy", hosts_without_proxy(memory, own)},
+                   /* For another server: these services speak no TLS. */
+                   {"GROWLER_TLS_CA", NULL}, {"GROWLER_TLS_CERT", NULL}, {"GROWLER_TLS_KEY", NULL},
+                   /* The services' own secrets. */
+                   {SERVICE_TOKEN_VARIABLE, NULL}, {"GROWLER_WEBHOOK_TOKEN", NULL}));
     const char *token = properties_get(own, "GROWLER_TOKEN");
     if (authenticates && !text_is_empty(token)) {
         all = properties_merge(

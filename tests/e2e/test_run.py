@@ -86,10 +86,11 @@ def test_the_growler_command_finds_the_catalog_and_the_vendor(start):
 
 def test_the_job_keeps_its_variables_and_never_gets_the_services_token(start):
     own = {"AWS_SECRET_ACCESS_KEY": "mine", "ODD": "a=b\nc", "GROWLER_SERVICE_TOKEN": "t0ken" * 8}
+    own |= {"GROWLER_WEBHOOK_TOKEN": "t0ken", "GROWLER_TLS_CA": "/another/servers/ca.pem"}
     _, stdout, _ = finish(start("env", "-0", environment=own))
     seen = dict(entry.split("=", 1) for entry in stdout.split("\0")[:-1])
     assert (seen["AWS_SECRET_ACCESS_KEY"], seen["ODD"]) == ("mine", "a=b\nc")
-    assert "GROWLER_SERVICE_TOKEN" not in seen
+    assert not seen.keys() & {"GROWLER_SERVICE_TOKEN", "GROWLER_WEBHOOK_TOKEN", "GROWLER_TLS_CA"}
     assert "t0ken" not in stdout
 
 
