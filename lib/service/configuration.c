@@ -180,6 +180,9 @@ static status read_line(file_reading *self, const char *typed_line, const char *
             "expected `name = value`");
     const char *name = name_from(memory, typed);
     TRY(check_name(memory, typed, name));
+    /* A command such as `create-admin` would pass over it, and use the default store. */
+    REQUIRE(self->section == NULL || !text_equal(name, "store"), INVALID_ARGUMENT,
+            "the services share one `store`, so it goes above the sections");
 
     const char *key = TEXT_CONCAT(memory, self->section == NULL ? "" : self->section, " ", name);
     REQUIRE(!text_list_has(self->seen, key), INVALID_ARGUMENT, "`%s` is set twice", typed);

@@ -131,6 +131,14 @@ def test_settings_reach_the_services_of_up_once(tmp_path):
     assert (tmp_path / "audit").exists()
 
 
+def test_a_store_in_a_section_is_not_passed_over(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "conf").write_text(f"[catalog]\nstore = {tmp_path / 'lake'}")
+    result = run_growler("create-admin", "root", "--config=conf")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "goes above the sections" in result.stderr
+
+
 def test_a_service_reads_its_own_section(tmp_path):
     conf = tmp_path / "conf"
     conf.write_text(
