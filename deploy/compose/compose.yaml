@@ -41,7 +41,7 @@ services:
       - --tls-cert=tls.crt
       - --tls-key=tls.key
       - --tls-ca=ca.crt
-    # The cloud identity. The catalog and the compactor get none.
+    # The clouds' keys. The catalog and the compactor get none.
     env_file: [vendor.env]
     volumes: [vendor:/var/lib/growler-vendor:ro]
     ports: ["127.0.0.1:8092:8092"]

@@ -68,6 +68,7 @@ def test_each_service_has_a_user_and_only_the_vendor_has_the_secrets(root):
         is_vendor = name == "vendor"
         assert ("-/etc/growler/vendor.env" in values(name, "EnvironmentFile")) == is_vendor
         assert values(name, "StateDirectoryMode") == ["0700"] * is_vendor
+        assert ("169.254.169.254" in " ".join(values(name, "IPAddressDeny"))) != is_vendor
         assert bool(values(name, "ReadWritePaths")) != is_vendor
 
 
