@@ -130,12 +130,6 @@ status schema_validate(arena *memory, const ApiSchema *schema, ApiSchema **out) 
     return canonicalize(memory, *out);
 }
 
-bool schema_equal(const ApiSchema *left, const ApiSchema *right) {
-    ApiSchema renamed = *right;
-    renamed.schema_id = left->schema_id;
-    return left->n_fields == right->n_fields && proto_equal(&left->base, &renamed.base);
-}
-
 int32_t schema_highest_field_id(const ApiSchema *schema) {
     int32_t highest = 0;
     for (size_t i = 0; i < schema->n_fields; i++) {

@@ -18,8 +18,6 @@ MUST_USE status schema_validate_numbered(arena *memory, const ApiSchema *schema,
 MUST_USE status schema_from_json(arena *memory, const json_t *json, ApiSchema **out);
 void schema_append_json(buffer *out, const ApiSchema *schema);
 
-/* The same fields and identifier fields, whatever the schemas' own ids. */
-bool schema_equal(const ApiSchema *left, const ApiSchema *right);
 int32_t schema_highest_field_id(const ApiSchema *schema);
 
 /* Refuses the types and defaults that a table's format version lacks. */

@@ -18,7 +18,6 @@ MUST_USE status view_metadata_parse(arena *memory, slice file, const ApiViewMeta
 void view_metadata_render(const ApiViewMetadata *view, buffer *out);
 
 /* These borrow from the view. */
-uuid view_metadata_uuid(const ApiViewMetadata *view);
 const char *view_metadata_location(const ApiViewMetadata *view);
 /* NULL if it isn't set. */
 const char *view_metadata_property(const ApiViewMetadata *view, const char *key);

@@ -154,12 +154,6 @@ void view_metadata_render(const ApiViewMetadata *view, buffer *out) {
     buffer_append_byte(out, '}');
 }
 
-uuid view_metadata_uuid(const ApiViewMetadata *view) {
-    uuid id = {0};
-    ASSERT(uuid_parse(view->view_uuid, &id));
-    return id;
-}
-
 const char *view_metadata_location(const ApiViewMetadata *view) {
     return view->location;
 }

@@ -31,7 +31,7 @@ static status apply(contents *current, const StoredRecord *record, int64_t time_
                     decoding_time when, const relation *const *planned) {
     bool tells = current->state.position >= current->events_after;
     directory before = tells ? directory_copy(&current->state.entries) : (directory){0};
-    status result = state_apply_planned(&current->state, record, when, planned);
+    status result = state_apply(&current->state, record, when, planned);
     if (tells && !failed(result)) {
         SCOPED(shared_release)
         const event *told = event_of(&before, &current->state, record, time_ms);

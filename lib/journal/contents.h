@@ -26,7 +26,7 @@ void contents_release(contents *current);
  * `earlier` is NULL, or a reading of an earlier generation of the same history. */
 MUST_USE status contents_apply_record(contents *current, const StoredRecord *record,
                                       int64_t time_ms, decoding_time when);
-/* The same, as state_apply_planned does it. */
+/* The same, as state_apply does it. */
 MUST_USE status contents_apply_planned(contents *current, const StoredRecord *record,
                                        int64_t time_ms, const relation *const *planned);
 MUST_USE status contents_apply_frame(contents *current, slice body, decoding_time when,

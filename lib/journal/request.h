@@ -11,7 +11,7 @@
 typedef status (*record_builder)(void *context, const state *current, arena *memory,
                                  StoredRecord *record);
 
-/* After a build that succeeded: what its record's versions replay to, as state_apply_planned takes
+/* After a build that succeeded: what its record's versions replay to, as state_apply takes
  * them. */
 typedef const relation *const *(*planned_versions)(void *context);
 

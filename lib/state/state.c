@@ -83,12 +83,8 @@ static status apply_directory_change(state *current, const StoredDirectoryChange
     return OK;
 }
 
-status state_apply(state *current, const StoredRecord *record, decoding_time when) {
-    return state_apply_planned(current, record, when, NULL);
-}
-
-status state_apply_planned(state *current, const StoredRecord *record, decoding_time when,
-                           const relation *const *planned) {
+status state_apply(state *current, const StoredRecord *record, decoding_time when,
+                   const relation *const *planned) {
     for (size_t i = 0; i < record->n_directory; i++) {
         TRY(apply_directory_change(current, record->directory[i]));
     }

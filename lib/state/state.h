@@ -25,13 +25,11 @@ const relation_head *state_head(const state *current, uint64_t entry_id);
 /* A catalog's own entry. NULL in a registry, and once the catalog is dropped. */
 const StoredEntry *state_catalog(const state *current);
 
-/* After a failure, which is STORE_DAMAGED, the state is fit only to be released. */
-MUST_USE status state_apply(state *current, const StoredRecord *record, decoding_time when);
-
-/* The same, without repeating a planner's work. `planned` is NULL, or has for each of the record's
- * versions NULL or the result of replaying it on this very state. */
-MUST_USE status state_apply_planned(state *current, const StoredRecord *record, decoding_time when,
-                                    const relation *const *planned);
+/* After a failure, which is STORE_DAMAGED, the state is fit only to be released. `planned` spares
+ * a planner's work: it is NULL, or has for each of the record's versions NULL or the result of
+ * replaying it on this very state. */
+MUST_USE status state_apply(state *current, const StoredRecord *record, decoding_time when,
+                            const relation *const *planned);
 
 /* A checkpoint's position and directory, which borrow from the state. Its versions say only that
  * inline metadata is in a table segment. */

@@ -102,6 +102,7 @@ def test_the_compactor_leaves_the_last_second_for_other_replicas_to_read(client,
     client.configure({"max.append.count": 1000})
     sent_at = {}
     while len(sent_at) < 500 or not (root := read_root(store)).generation:
+        assert len(sent_at) < 2000, "nothing was compacted"
         time.sleep(0.02 * (len(sent_at) >= 500))
         now = time.monotonic()
         sent_at[create(client, f"n{len(sent_at)}")] = now

@@ -14,17 +14,6 @@ typedef struct {
     inline_list *list;
 } building;
 
-static status check_operation(const char *operation) {
-    static const char *const known[] = {"append", "replace", "overwrite", "delete"};
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (text_equal(operation, known[i])) {
-            return OK;
-        }
-    }
-    return FAIL(INVALID_ARGUMENT,
-                "Unknown operation '%s': expected append, replace, overwrite or delete", operation);
-}
-
 static bool is_pure_append(const ApiCommitManifests *given) {
     bool is_pure = given->n_removed_paths == 0 && text_equal(given->operation, "append");
     for (size_t i = 0; is_pure && i < given->n_added; i++) {
@@ -260,7 +249,7 @@ status plan_commit_manifests(planner *work, const ApiTableUpdate *update) {
     building next = {.work = work,
                      .given = &given,
                      .branch = text_is_empty(given.branch) ? MAIN_BRANCH : given.branch};
-    TRY(check_operation(given.operation));
+    TRY(plan_check_operation(given.operation));
     TRY(find_parent(&next));
     REQUIRE(
         !is_encrypted(work->table, next.parent), INVALID_ARGUMENT,

@@ -164,8 +164,7 @@ static status run_steps(transaction *self, bool is_rehearsal, const state *start
         const relation *const *planned = note_planned_versions(&run, record->n_versions);
         append_record(memory, record, run.record);
         if (i + 1 < self->step_count) {
-            TRY(status_as(REASON_INTERNAL,
-                          state_apply_planned(&current, run.record, DECODE_NOW, planned)));
+            TRY(status_as(REASON_INTERNAL, state_apply(&current, run.record, DECODE_NOW, planned)));
         }
     }
     return OK;

@@ -134,7 +134,7 @@ TEST(parsing_and_rendering_keep_every_member) {
     CHECK_TEXT(render(memory, parse(memory, file)), (const char *)file.data);
     const ApiViewMetadata *view = parse(memory, metadata_file_gzip(memory, file));
     CHECK_TEXT(render(memory, view), (const char *)file.data);
-    CHECK_TEXT(uuid_format(view_metadata_uuid(view)).text, UUID);
+    CHECK_TEXT(view->view_uuid, UUID);
     CHECK_TEXT(view_metadata_location(view), "s3://b/v");
     CHECK_TEXT(view_metadata_property(view, "b"), "");
     CHECK(view_metadata_property(view, "c") == NULL);
@@ -182,7 +182,7 @@ TEST(a_new_view_has_schema_0_and_version_1) {
     const ApiViewMetadata *other = NULL;
     view_context context = {.seed = {{2}}, .default_location = "s3://b/d"};
     CHECK_OK(view_create(memory, definition(memory), &context, &other));
-    CHECK(!uuid_equal(view_metadata_uuid(other), view_metadata_uuid(view)));
+    CHECK(!text_equal(other->view_uuid, view->view_uuid));
 }
 
 TEST(creating_fills_in_what_a_message_leaves_out) {
