@@ -1,8 +1,6 @@
 #include "lib/recovery/inventory.h"
 
-static const char *url_of(arena *memory, site backup) {
-    return location_join(memory, backup.url, "backup-inventory");
-}
+#include "lib/store/layout.h"
 
 void inventory_add(buffer *lines, const capture *copied) {
     buffer_printf(lines, "%s %" PRIu64 "\n", uuid_format(copied->owner).text,
@@ -11,12 +9,12 @@ void inventory_add(buffer *lines, const capture *copied) {
 
 status inventory_write(site backup, slice lines) {
     SCOPED(arena_release) arena scratch = {0};
-    return site_create(backup, url_of(&scratch, backup), lines);
+    return site_create(backup, layout_backup_inventory(&scratch, backup.url), lines);
 }
 
 status inventory_check(const capture *taken) {
     SCOPED(arena_release) arena scratch = {0};
-    const char *url = url_of(&scratch, taken->home);
+    const char *url = layout_backup_inventory(&scratch, taken->home.url);
     read_result found;
     TRY(store_read(SITE_ACCESS(taken->home), url, (read_request){0}, &scratch, &found));
     if (found.outcome == READ_MISSING) {
@@ -39,7 +37,7 @@ status inventory_check(const capture *taken) {
 
 status inventory_check_absent(site store) {
     SCOPED(arena_release) arena scratch = {0};
-    const char *url = url_of(&scratch, store);
+    const char *url = layout_backup_inventory(&scratch, store.url);
     bool exists = false;
     TRY(store_exists(SITE_ACCESS(store), url, &exists));
     REQUIRE(!exists, INVALID_ARGUMENT,

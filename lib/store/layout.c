@@ -77,6 +77,10 @@ const char *layout_segments(arena *memory, const char *root_url) {
                         root_url);
 }
 
+const char *layout_backup_inventory(arena *memory, const char *store_url) {
+    return location_join(memory, store_url, "backup-inventory");
+}
+
 const char *layout_scratch(arena *memory, const char *store_url) {
     return location_join(memory, store_url, "scratch");
 }
@@ -106,9 +110,9 @@ status layout_check_outside_state(const char *store_url, const char *url) {
     SCOPED(arena_release) arena scratch = {0};
     location wanted;
     TRY(layout_resolve(&scratch, url, &wanted));
-    const char *reserved[] = {layout_registry(&scratch, store_url),
-                              layout_catalogs(&scratch, store_url),
-                              layout_scratch(&scratch, store_url)};
+    const char *reserved[] = {
+        layout_registry(&scratch, store_url), layout_catalogs(&scratch, store_url),
+        layout_scratch(&scratch, store_url), layout_backup_inventory(&scratch, store_url)};
     for (size_t i = 0; i < COUNT_OF(reserved); i++) {
         location state;
         TRY(layout_resolve(&scratch, reserved[i], &state));

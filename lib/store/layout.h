@@ -12,6 +12,8 @@ MUST_USE status layout_store_url(arena *memory, const char *typed, const char **
 MUST_USE status layout_resolve(arena *memory, const char *url, location *out);
 
 const char *layout_registry(arena *memory, const char *store_url);
+/* Only a backup has it. */
+const char *layout_backup_inventory(arena *memory, const char *store_url);
 const char *layout_catalogs(arena *memory, const char *store_url);
 const char *layout_root(arena *memory, const char *store_url, uuid catalog);
 const char *layout_segments(arena *memory, const char *root_url);

@@ -82,6 +82,9 @@ def test_an_older_version_that_was_written_on_is_refused(
 ):
     recover("backup", store, backup)
     pay(client, 2)
+    with pytest.raises(StartFailed, match="is a backup: bring it back"):
+        start_growler(backup)
+    (backup / "backup-inventory").unlink()
     fork = start_growler(backup)
     for amount in range(10, 14):
         pay(Client(fork), amount)

@@ -1,13 +1,32 @@
 /* The first start on a store. Any number of processes may race through it, or die within it. */
+#include "lib/base/log.h"
+#include "lib/base/parallel.h"
 #include "lib/store/layout.h"
 #include "services/catalog/core/entries.h"
+
+typedef struct {
+    const store_access *access;
+    const char *url;
+    bool exists;
+} probe;
+
+static status run_probe(void *probes, size_t i) {
+    probe *self = (probe *)probes + i;
+    return store_exists(self->access, self->url, &self->exists);
+}
 
 static status ensure_registry(core_request request) {
     store_access access = {.cloud = request.core->cloud, .call = request.call};
     const char *url = layout_registry(request.memory, request.core->store_url);
-    bool exists = false;
-    TRY(store_exists(&access, url, &exists));
-    if (exists) {
+    const char *inventory = layout_backup_inventory(request.memory, request.core->store_url);
+    probe probes[] = {{&access, url, false}, {&access, inventory, false}};
+    TRY(parallel_for(COUNT_OF(probes), run_probe, probes));
+    /* It shares its tables' files with the live store, which its purges would delete. */
+    REQUIRE(!probes[0].exists || !probes[1].exists, MISCONFIGURED,
+            "%s is a backup: bring it back with `growler restore`, or, if its store is gone for "
+            "good, delete %s",
+            request.core->store_url, inventory);
+    if (probes[0].exists) {
         return OK;
     }
     /* The registry is written before any root, so roots without it mean that it was lost. Reading
@@ -18,6 +37,7 @@ static status ensure_registry(core_request request) {
     if (roots.count > 0) {
         return OK;
     }
+    log_info("making a new store at %s", request.core->store_url);
     return store_ensure_file(
         &access, url,
         root_create(request.memory, OBJECT_REGISTRY, uuid_random(), uuid_random(), NULL));
