@@ -184,12 +184,15 @@ static status read_line(file_reading *self, const char *typed_line, const char *
     REQUIRE(self->section == NULL || !text_equal(name, "store"), INVALID_ARGUMENT,
             "the services share one `store`, so it goes above the sections");
 
+    const char *quoted = text_trim(memory, equals + 1);
+    REQUIRE(strspn(quoted, "\"'") == 0 || strchr(quoted + 1, quoted[0]) != NULL, INVALID_ARGUMENT,
+            "the value's quote is not closed");
+
     const char *key = TEXT_CONCAT(memory, self->section == NULL ? "" : self->section, " ", name);
     REQUIRE(!text_list_has(self->seen, key), INVALID_ARGUMENT, "`%s` is set twice", typed);
     ARENA_PUSH(memory, self->seen.items, self->seen.count, key);
     if (self->section == NULL || text_equal(self->section, name_from(memory, self->reader))) {
-        setting found = {name, unquote(memory, text_trim(memory, equals + 1)), origin,
-                         self->section != NULL};
+        setting found = {name, unquote(memory, quoted), origin, self->section != NULL};
         ARENA_PUSH(memory, self->out->items, self->out->count, found);
     }
     return OK;

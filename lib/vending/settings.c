@@ -51,6 +51,21 @@ property_role settings_role(arena *memory, const char *key) {
     return role;
 }
 
+const char *settings_nearest_key(arena *memory, const char *key) {
+    static const char *const general[] = {"warehouse", "credential-providers", "allowed-locations"};
+    text_list known = {0};
+    for (size_t i = 0; i < COUNT_OF(general); i++) {
+        ARENA_PUSH(memory, known.items, known.count, general[i]);
+    }
+    for (size_t i = 0; system_at(i) != NULL; i++) {
+        for (size_t j = 0; j < system_at(i)->setting_count; j++) {
+            ARENA_PUSH(memory, known.items, known.count, system_at(i)->settings[j].key);
+        }
+    }
+    bool is_known = text_list_has(known, key) || settings_role(memory, key).system != NULL;
+    return is_known ? NULL : text_nearest(key, known);
+}
+
 const char *settings_provider_label(arena *memory, listed_provider listed) {
     return listed.account[0] == '\0'
                ? listed.kind->name

@@ -40,3 +40,5 @@ typedef struct {
 } property_role;
 
 property_role settings_role(arena *memory, const char *key);
+/* The key that this one looks like a misspelling of, or NULL. */
+const char *settings_nearest_key(arena *memory, const char *key);

@@ -83,6 +83,7 @@ def test_a_hash_within_a_value_is_no_comment(tmp_path, value, name):
         (b"force = true", "unknown setting `force`"),
         (b"auth = true\nAUTH = false", "line 2: `AUTH` is set twice"),
         (b"auth = maybe", "conf, line 1: --auth must be true or false, not `maybe`"),
+        (b'store = "lake', "line 1: the value's quote is not closed"),
         (b"store =", "line 1: --store needs a value"),
         (b"store: hunter2=", "line 1: expected `name = value`"),
         (b"token = hunter2", "comes only from the variable GROWLER_TOKEN"),
@@ -91,7 +92,7 @@ def test_a_hash_within_a_value_is_no_comment(tmp_path, value, name):
         ("auth = true".encode("utf-16"), "conf: it is not UTF-8 text"),
         (b"#" * 70_000, "it is over 65536 bytes"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_file_is_refused_by_line(tmp_path, saved, message):
     (tmp_path / "conf").write_bytes(saved)

@@ -41,6 +41,14 @@ static text_list warnings_about(arena *memory, properties settings) {
                                     unused[i]));
         }
     }
+    for (size_t i = 0; i < settings.count; i++) {
+        const char *meant = settings_nearest_key(memory, settings.items[i].key);
+        if (meant != NULL) {
+            ARENA_PUSH(memory, warnings.items, warnings.count,
+                       arena_printf(memory, "`%s` has no effect; did you mean `%s`?",
+                                    settings.items[i].key, meant));
+        }
+    }
     return warnings;
 }
 
