@@ -13,11 +13,29 @@ static status create_member(invocation *self) {
     return definition_send_new(self, &made);
 }
 
+/* The API ignores what a member lacks, and a mistyped name would leave it its access. */
+static status require_held(invocation *self, const ApiMembership *removed) {
+    ApiDefinition *found = NULL;
+    TRY(definition_get(self, definition_named(self), &found));
+    const ApiMembership *member =
+        found->kind_case == API_DEFINITION__KIND_USER ? found->user : found->group;
+    bool is_roles = removed->n_roles > 0;
+    text_list held = is_roles ? PROTO_TEXTS(member, roles) : PROTO_TEXTS(member, groups);
+    text_list typed = remote_operands_from(self, 1);
+    for (size_t i = 0; i < typed.count; i++) {
+        REQUIRE(text_list_has(held, typed.items[i]), DEFINITION_NOT_FOUND,
+                "%s has no %s %s of its own, so nothing was changed. See `%s show`.", found->name,
+                is_roles ? "role" : "group", typed.items[i], self->command);
+    }
+    return OK;
+}
+
 #define MEMBER_ACTION(function, change, field)                               \
     static status function(invocation *self) {                               \
         ApiUpdateDefinitionRequest in = API_UPDATE_DEFINITION_REQUEST__INIT; \
         in.change = PROTO_NEW(self->memory, ApiMembership);                  \
         PROTO_SET_TEXTS(in.change, field, remote_operands_from(self, 1));    \
+        TRY(in.remove == NULL ? OK : require_held(self, in.remove));         \
         return definition_send_update(self, &in);                            \
     }
 MEMBER_ACTION(add_roles, add, roles)

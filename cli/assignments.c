@@ -9,12 +9,23 @@ status assignment_read_file(arena *memory, const char *path, const char **out) {
     return OK;
 }
 
+static const char *key_of(arena *memory, const char *word) {
+    return text_trim(memory, arena_printf(memory, "%.*s", (int)strcspn(word, "=@"), word));
+}
+
 /* A malformed word is named by its position, since it may be a secret. */
-static status read_assignment(arena *memory, const char *word, size_t position, property *out) {
+status assignments_check(arena *memory, text_list words) {
+    for (size_t i = 0; i < words.count; i++) {
+        REQUIRE(strpbrk(words.items[i], "=@") != NULL &&
+                    !text_is_empty(key_of(memory, words.items[i])),
+                INVALID_ARGUMENT, "property %zu is not KEY=VALUE or KEY@FILE", i + 1);
+    }
+    return OK;
+}
+
+static status read_assignment(arena *memory, const char *word, property *out) {
     size_t key_size = strcspn(word, "=@");
-    out->key = text_trim(memory, arena_printf(memory, "%.*s", (int)key_size, word));
-    REQUIRE(word[key_size] != '\0' && !text_is_empty(out->key), INVALID_ARGUMENT,
-            "property %zu is not KEY=VALUE or KEY@FILE", position);
+    out->key = key_of(memory, word);
     out->value = word + key_size + 1;
     if (word[key_size] == '@') {
         return status_wrap(assignment_read_file(memory, out->value, &out->value), "cannot read %s",
@@ -25,9 +36,10 @@ static status read_assignment(arena *memory, const char *word, size_t position, 
 }
 
 status assignments_read(arena *memory, text_list words, properties *out) {
+    TRY(assignments_check(memory, words));
     property *pairs = ARENA_ARRAY(memory, property, words.count);
     for (size_t i = 0; i < words.count; i++) {
-        TRY(read_assignment(memory, words.items[i], i + 1, &pairs[i]));
+        TRY(read_assignment(memory, words.items[i], &pairs[i]));
     }
     *out = properties_from(memory, pairs, words.count);
     return OK;

@@ -8,6 +8,8 @@
 /* Each word is KEY=VALUE, KEY@FILE, or KEY@- for standard input. The last two keep a secret off
  * the command line, and drop a byte order mark and the line ends after the value. */
 MUST_USE status assignments_read(arena *memory, text_list words, properties *out);
+/* Only their form: it reads no file. */
+MUST_USE status assignments_check(arena *memory, text_list words);
 
 /* The value that `@FILE` or `@-` would give. */
 MUST_USE status assignment_read_file(arena *memory, const char *path, const char **out);

@@ -140,19 +140,25 @@ static status list(invocation *self) {
     return OK;
 }
 
-static status show(invocation *self) {
+status definition_get(invocation *self, ApiObjectName *name, ApiDefinition **out) {
     ApiGetDefinitionRequest in = API_GET_DEFINITION_REQUEST__INIT;
-    ApiGetDefinitionResponse *out = NULL;
+    ApiGetDefinitionResponse *reply = NULL;
     in.metalake = self->metalake;
-    in.name = definition_named(self);
-    TRY(GOVERN(self, GetDefinition, &in, &out));
-    REQUIRE(out->definition != NULL, INTERNAL, "the reply holds no definition");
-    json_t *shown = to_json(self->memory, out->definition);
-    if (out->definition->kind_case == API_DEFINITION__KIND_ROLE) {
+    in.name = name;
+    TRY(GOVERN(self, GetDefinition, &in, &reply));
+    REQUIRE(reply->definition != NULL, INTERNAL, "the reply holds no definition");
+    *out = reply->definition;
+    return OK;
+}
+
+static status show(invocation *self) {
+    ApiDefinition *found = NULL;
+    TRY(definition_get(self, definition_named(self), &found));
+    json_t *shown = to_json(self->memory, found);
+    if (found->kind_case == API_DEFINITION__KIND_ROLE) {
         json_t *grants = json_array();
-        for (size_t i = 0; i < out->definition->role->n_grants; i++) {
-            json_array_append_new(grants,
-                                  grant_to_json(self->memory, out->definition->role->grants[i]));
+        for (size_t i = 0; i < found->role->n_grants; i++) {
+            json_array_append_new(grants, grant_to_json(self->memory, found->role->grants[i]));
         }
         json_object_set_new(shown, "grants", grants);
     }
@@ -166,7 +172,7 @@ static status set(invocation *self) {
         usage_exit(self->command, "give a property or --comment");
     }
     properties typed = {0};
-    TRY(assignments_read(self->memory, remote_operands_from(self, 1), &typed));
+    TRY(remote_read_properties(self, remote_operands_from(self, 1), &typed));
     in.properties = PROTO_NEW(self->memory, ApiPropertyChanges);
     PROTO_SET_MAP(self->memory, in.properties, set, typed);
     return definition_send_update(self, &in);

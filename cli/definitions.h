@@ -18,6 +18,8 @@ ApiObjectName *definition_named(const invocation *self);
 MUST_USE status definition_send_new(invocation *self, ApiDefinition *made);
 MUST_USE status definition_send_update(invocation *self, ApiUpdateDefinitionRequest *in);
 
+MUST_USE status definition_get(invocation *self, ApiObjectName *name, ApiDefinition **out);
+
 /* Every page. A role comes without its grants. */
 MUST_USE status definitions_list(invocation *self, ApiObjectType type,
                                  ApiListDefinitionsResponse *out);

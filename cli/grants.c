@@ -25,17 +25,21 @@ static bool covers(const ApiObjectName *above, const ApiObjectName *object) {
             above->n_path + is_column == object->n_path);
 }
 
+static status get_role(invocation *self, const char *name, const ApiRole **out) {
+    ApiDefinition *found = NULL;
+    TRY(definition_get(self, name_within(self->memory, OBJECT_TYPE(ROLE), "", (text_list){0}, name),
+                       &found));
+    REQUIRE(found->kind_case == API_DEFINITION__KIND_ROLE, INTERNAL, "the reply holds no role");
+    *out = found->role;
+    return OK;
+}
+
 static status append_grants(invocation *self, const char *role, const ApiObjectName *object,
                             json_t *all) {
-    ApiGetDefinitionRequest in = API_GET_DEFINITION_REQUEST__INIT;
-    ApiGetDefinitionResponse *out = NULL;
-    in.metalake = self->metalake;
-    in.name = name_within(self->memory, OBJECT_TYPE(ROLE), "", (text_list){0}, role);
-    TRY(GOVERN(self, GetDefinition, &in, &out));
-    REQUIRE(out->definition != NULL && out->definition->kind_case == API_DEFINITION__KIND_ROLE,
-            INTERNAL, "the reply holds no role");
-    for (size_t i = 0; i < out->definition->role->n_grants; i++) {
-        const ApiGrant *grant = out->definition->role->grants[i];
+    const ApiRole *found = NULL;
+    TRY(get_role(self, role, &found));
+    for (size_t i = 0; i < found->n_grants; i++) {
+        const ApiGrant *grant = found->grants[i];
         if (object == NULL || covers(grant->object, object)) {
             json_array_append_new(all, with_members(json_pack("{ss}", "role", role),
                                                     grant_to_json(self->memory, grant)));
@@ -80,12 +84,44 @@ static size_t read_privileges(const invocation *self, ApiPrivilege **out) {
     }
     *out = ARENA_ARRAY(memory, ApiPrivilege, names.count);
     for (size_t i = 0; i < names.count; i++) {
-        status parsed = privilege_parse(memory, names.items[i], &(*out)[i]);
-        if (failed(parsed)) {
-            usage_exit(self->command, "%s", parsed.message);
-        }
+        usage_check(self->command, privilege_parse(memory, names.items[i], &(*out)[i]));
     }
     return names.count;
+}
+
+static bool is_listed(ApiPrivilege wanted, const ApiPrivilege *all, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (all[i] == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool grants_here(const ApiRole *role, const ApiObjectName *object, ApiPrivilege privilege) {
+    for (size_t i = 0; i < role->n_grants; i++) {
+        const ApiGrant *own = role->grants[i];
+        if (covers(own->object, object) && covers(object, own->object)) {
+            return is_listed(privilege, own->allow, own->n_allow) ||
+                   is_listed(privilege, own->deny, own->n_deny);
+        }
+    }
+    return false;
+}
+
+/* The API ignores what was not granted there, and the role would keep what it has from above. */
+static status require_granted(invocation *self, const char *name, const ApiGrant *revoked) {
+    const ApiRole *role = NULL;
+    /* An object's owner may revoke from a role that it cannot read. */
+    TRY(remote_unless_gone(get_role(self, name, &role)));
+    for (size_t i = 0; role != NULL && i < revoked->n_allow; i++) {
+        REQUIRE(grants_here(role, revoked->object, revoked->allow[i]), DEFINITION_NOT_FOUND,
+                "%s has no grant of %s on %s itself, so nothing was changed. `growler grant list "
+                "OBJECT` shows those above it.",
+                name, privilege_name(revoked->allow[i]),
+                name_spell_object(self->memory, revoked->object));
+    }
+    return OK;
 }
 
 /* Both at once is a revocation. */
@@ -101,6 +137,7 @@ static status update(invocation *self, bool allows, bool denies) {
     in.grant->deny = in.grant->allow;
     in.grant->n_allow = allows ? count : 0;
     in.grant->n_deny = denies ? count : 0;
+    TRY(in.revoke ? require_granted(self, in.role, in.grant) : OK);
     TRY(GOVERN(self, UpdateGrants, &in, &(ApiUpdateGrantsResponse *){NULL}));
     text_list names = privilege_names(memory, in.grant->allow, count);
     const char *object = name_spell_object(memory, in.grant->object);

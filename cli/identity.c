@@ -31,8 +31,9 @@ static status create_key(invocation *self) {
     in.principal = self->operands.items[0];
     in.comment = chosen->comment;
     if (chosen->life != NULL) {
-        TRY(status_wrap(duration_parse(self->memory, chosen->life, &in.expire_time_ms),
-                        "--expires-in"));
+        usage_check(self->command,
+                    status_wrap(duration_parse(self->memory, chosen->life, &in.expire_time_ms),
+                                "--expires-in"));
         in.expire_time_ms += clock_wall_ms();
     }
     TRY(GOVERN(self, CreateApiKey, &in, &out));
@@ -191,6 +192,7 @@ status command_create_admin(arena *memory, int argc, char **argv) {
     TRY(REMOTE_CALL((&(invocation){memory, .channel = channel}), maintenance, CreateAdministrator,
                     &in, &out));
     if (key_file == NULL) {
+        print_note("%s is an administrator of %s.", in.principal, settings.store_url);
         puts(out->secret);
     } else if (out->unchanged) {
         puts("The store has an administrator, so nothing was changed.");

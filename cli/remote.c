@@ -38,6 +38,11 @@ text_list remote_operands_from(const invocation *self, size_t first) {
     return (text_list){self->operands.items + first, self->operands.count - first};
 }
 
+status remote_read_properties(const invocation *self, text_list words, properties *out) {
+    usage_check(self->command, assignments_check(self->memory, words));
+    return assignments_read(self->memory, words, out);
+}
+
 bool remote_is_this_machine(const char *host) {
     struct in_addr ip;
     return text_equal_ignoring_case(host, "localhost") || text_equal(host, "[::1]") ||
@@ -114,8 +119,12 @@ static const action *find_action(invocation *self, action_list actions, text_lis
         }
         ARENA_PUSH(self->memory, names.items, names.count, row->name);
     }
+    const char *all = text_join(self->memory, names, ", ");
     if (words.count == 0) {
-        usage_exit(self->command, "expected one of: %s", text_join(self->memory, names, ", "));
+        usage_exit(self->command, "expected one of: %s", all);
+    }
+    if (text_nearest(words.items[0], names) == NULL) {
+        usage_exit(self->command, "unknown command `%s`; there are: %s", words.items[0], all);
     }
     usage_exit_unknown(self->command, words.items[0], names);
 }
@@ -218,13 +227,14 @@ static const char *advice(const invocation *self, status result) {
                "--token-file.\nAn administrator makes a key with `growler key create`.";
     case REASON_PERMISSION_DENIED:
         return "`growler whoami` says who you are. The object's owner can grant a privilege "
-               "with `growler grant allow`.";
+               "with `growler grant allow`,\nor hand it over with `growler object set-owner`.";
     case REASON_COMMIT_STATE_UNKNOWN:
         return "See whether the change was made before you repeat it.";
     case REASON_METALAKE_NOT_FOUND:
-        return "See `growler metalake list`.";
+        return "See `growler metalake list`. One is hidden from a caller who is not its user.";
     case REASON_CATALOG_NOT_FOUND:
-        return "See `growler catalog list`. In a name, a nested namespace is a:b, not a.b.";
+        return "See `growler catalog list`. One is hidden from a caller without USE_CATALOG.\n"
+               "In a name, a nested namespace is a:b, not a.b.";
     case REASON_TABLE_NOT_FOUND:
         return "See `growler table list`, or `growler undrop list` if it was dropped.";
     case REASON_VIEW_NOT_FOUND:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/output.h"
+#include "lib/base/properties.h"
 #include "lib/rpc/typed.h"
 #include "lib/service/flags.h"
 
@@ -82,6 +83,9 @@ MUST_USE status remote_unless_gone(status result);
 
 /* The operands from that one on. */
 text_list remote_operands_from(const invocation *self, size_t first);
+
+/* Reads KEY=VALUE and KEY@FILE. Exits with a usage error if a word is neither. */
+MUST_USE status remote_read_properties(const invocation *self, text_list words, properties *out);
 
 /* The name in `[METALAKE.]CATALOG`. Its metalake becomes the invocation's. Exits with a usage error
  * if --metalake names another. */

@@ -17,13 +17,16 @@ void usage_exit(const char *command, const char *format, ...) {
     exit(EXIT_USAGE);
 }
 
+void usage_check(const char *command, status result) {
+    if (failed(result)) {
+        usage_exit(command, "%s", result.message);
+    }
+}
+
 text_list usage_parse(arena *memory, const flags_command *command, int argc, char **argv) {
     flags_result parsed;
-    status result = flags_parse(memory, command,
-                                (text_list){(const char **)argv + 1, (size_t)argc - 1}, &parsed);
-    if (failed(result)) {
-        usage_exit(command->name, "%s", result.message);
-    }
+    text_list words = {(const char **)argv + 1, (size_t)argc - 1};
+    usage_check(command->name, flags_parse(memory, command, words, &parsed));
     return parsed.wants_help || parsed.wants_version
                ? flags_parse_or_exit(memory, command, argc, argv)
                : parsed.operands;

@@ -10,5 +10,8 @@ text_list usage_parse(arena *memory, const flags_command *command, int argc, cha
  * `command` is as it is typed: "growler up". */
 PRINTF_LIKE(2) _Noreturn void usage_exit(const char *command, const char *format, ...);
 
+/* The same, if `result`, which is that of reading an argument, is a failure. */
+void usage_check(const char *command, status result);
+
 /* The same, for a word that is none of the `known` ones. Suggests the nearest. */
 _Noreturn void usage_exit_unknown(const char *command, const char *word, text_list known);

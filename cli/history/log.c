@@ -80,7 +80,8 @@ static status skip_to_kept(reader *self) {
     ApiListEventsResponse kept = API_LIST_EVENTS_RESPONSE__INIT;
     TRY(list_latest(self, 0, &kept));
     if (kept.kept_after_position > self->position) {
-        print_note("Missed positions %" PRIu64 " to %" PRIu64 ", which are no longer kept.",
+        print_note("Missed positions %" PRIu64 " to %" PRIu64
+                   ", which are no longer kept, or which a restore skipped.",
                    self->position + 1, kept.kept_after_position);
         self->position = kept.kept_after_position;
     }

@@ -39,10 +39,7 @@ status service_settings_read(arena *memory, flags_command command, const char *l
         command.flags = flags_join(memory, command.flags, lists[i]);
     }
     *operands = flags_parse_or_exit(memory, &command, argc, argv);
-    SCOPED(status_release) status level = log_set_level(log_level);
-    if (failed(level)) {
-        usage_exit(command.name, "%s", level.message);
-    }
+    usage_check(command.name, log_set_level(log_level));
     out->common_flags = flags_format(memory, (flag_list)FLAG_LIST(common));
     out->catalog_flags = flags_format(memory, for_catalog);
     out->vendor_flags = flags_format(memory, for_vendor);

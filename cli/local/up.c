@@ -88,12 +88,15 @@ status command_up(arena *memory, int argc, char **argv) {
     TRY(supervisor_new(settings, &services));
 
     supervisor_ports ports = {0};
-    status started = supervisor_start(services, &ports);
+    SCOPED(status_release) status started = supervisor_start(services, &ports);
     if (started.reason == REASON_CANCELLED) {
-        status_release(started);
         return OK;
     }
-    TRY(started);
+    REQUIRE(started.reason != REASON_MISCONFIGURED, MISCONFIGURED,
+            "%s\nIts log line above says why. If a port is taken, Growler may be running already: "
+            "stop it, or give --port and --grpc-port.",
+            started.message);
+    TRY(TAKE(started));
     announce(memory, &settings, ports);
     supervisor_run(services);
     return OK;

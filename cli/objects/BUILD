@@ -10,6 +10,7 @@ cc_library(
         "//cli:remote",
         "//cli:usage",
         "//lib/base",
+        "//lib/iceberg",
         "//lib/iceberg:schema",
         "//lib/service:flags",
         "//lib/vending",

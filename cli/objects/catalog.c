@@ -68,7 +68,7 @@ static status read_sealed(invocation *self, const char *catalog_uuid, properties
     arena *memory = self->memory;
     properties typed = {0};
     text_list words = remote_operands_from(self, 1);
-    TRY(assignments_read(memory, words, &typed));
+    TRY(remote_read_properties(self, words, &typed));
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         size_t length = strcspn(word, "=@");

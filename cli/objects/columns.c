@@ -2,6 +2,7 @@
 
 #include "cli/assignments.h"
 #include "cli/usage.h"
+#include "lib/iceberg/table.h"
 #include "lib/service/text_file.h"
 
 static status read_column(const invocation *self, const char *word, ApiSchema *out) {
@@ -16,6 +17,10 @@ static status read_column(const invocation *self, const char *word, ApiSchema *o
         *last = '\0';
     }
     column_type parsed;
+    REQUIRE(type_kind_of(text_trim(memory, type)) != TYPE_INVALID, INVALID_ARGUMENT,
+            "the column `%s`: `%s` is not one of Iceberg's types, such as boolean, int, long, "
+            "double, decimal(9,2), date, timestamptz, string and binary",
+            name, type);
     TRY(status_wrap(type_parse(memory, type, &parsed), "the column `%s`", name));
     REQUIRE(!type_is_nested(parsed.kind), INVALID_ARGUMENT,
             "the column `%s` is nested: give the schema as JSON, with --schema", name);
@@ -46,7 +51,7 @@ status columns_read(const invocation *self, size_t first, ApiSchema **schema, pr
                        "`%s` is neither a column, NAME:TYPE, nor a property, KEY=VALUE", word);
         }
         if (separator == ':') {
-            TRY(read_column(self, word, *schema));
+            usage_check(self->command, read_column(self, word, *schema));
         } else {
             ARENA_PUSH(memory, assignments.items, assignments.count, word);
         }
@@ -56,7 +61,7 @@ status columns_read(const invocation *self, size_t first, ApiSchema **schema, pr
         usage_exit(self->command, "give either columns, such as id:long, or --schema");
     }
     TRY(path == NULL ? OK : status_wrap(read_schema_file(memory, path, schema), "--schema"));
-    return assignments_read(memory, assignments, typed);
+    return remote_read_properties(self, assignments, typed);
 }
 
 static status read_partition_field(arena *memory, const schema_index *index, const char *typed,
@@ -70,8 +75,9 @@ static status read_partition_field(arena *memory, const schema_index *index, con
                                               typed + before + 1));
     }
     const column *source = schema_find_name(index, name);
+    /* The catalog would keep an unknown transform, as Iceberg asks, and no engine could write. */
     REQUIRE(
-        source != NULL, INVALID_ARGUMENT,
+        source != NULL && transform_is_known(out->transform), INVALID_ARGUMENT,
         "--partition-by: `%s` is not COLUMN or TRANSFORM(COLUMN) for one of the table's columns. "
         "The transforms are year, month, day, hour, bucket[N] and truncate[W]",
         typed);
@@ -93,7 +99,8 @@ status columns_read_partitioning(const invocation *self, const ApiSchema *schema
     *out = PROTO_NEW(memory, ApiPartitionSpec);
     for (size_t i = 0; i < fields.count; i++) {
         PROTO_PUSH(memory, *out, fields, PROTO_NEW(memory, ApiPartitionField));
-        TRY(read_partition_field(memory, &index, fields.items[i], (*out)->fields[i]));
+        usage_check(self->command,
+                    read_partition_field(memory, &index, fields.items[i], (*out)->fields[i]));
     }
     return OK;
 }

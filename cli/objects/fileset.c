@@ -32,7 +32,7 @@ static status create(invocation *self) {
     const ApiObjectName *name = objects_named(self);
     properties typed = {0};
     properties locations = {0};
-    TRY(assignments_read(memory, remote_operands_from(self, 1), &typed));
+    TRY(remote_read_properties(self, remote_operands_from(self, 1), &typed));
     TRY(status_wrap(assets_read_locations(memory, chosen->location, &locations), "--location"));
     if (locations.count > 1) { /* The API wants to be told which is the default. */
         const char *first = text_trim(

@@ -56,7 +56,7 @@ static status create(invocation *self) {
     properties typed = {0};
     in.name = name_at(self, 0);
     in.comment = options_of(self)->comment;
-    TRY(assignments_read(self->memory, remote_operands_from(self, 1), &typed));
+    TRY(remote_read_properties(self, remote_operands_from(self, 1), &typed));
     PROTO_SET_MAP(self->memory, &in, properties, typed);
     TRY(CALL(self, CreateMetalake, &in, &reply));
     return done(self, reply->metalake, "Created");

@@ -28,7 +28,7 @@ static status create(invocation *self) {
     arena *memory = self->memory;
     const ApiObjectName *name = objects_named(self);
     properties typed = {0};
-    TRY(assignments_read(memory, remote_operands_from(self, 1), &typed));
+    TRY(remote_read_properties(self, remote_operands_from(self, 1), &typed));
     ApiChange *change = NEW_CHANGE(memory, CREATE_MODEL, create_model, ApiModel);
     change->create_model->identifier = name_identifier(memory, name);
     change->create_model->comment = options_of(self)->comment;

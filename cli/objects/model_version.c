@@ -66,7 +66,7 @@ static status create(invocation *self) {
     properties uris = {0};
     properties typed = {0};
     TRY(assets_read_locations(memory, self->operands.items[1], &uris));
-    TRY(assignments_read(memory, remote_operands_from(self, 2), &typed));
+    TRY(remote_read_properties(self, remote_operands_from(self, 2), &typed));
     ApiChange *change =
         NEW_CHANGE(memory, CREATE_MODEL_VERSION, create_model_version, ApiModelVersion);
     ApiModelVersion *version = change->create_model_version;

@@ -59,7 +59,7 @@ static status list(invocation *self) {
 static status create(invocation *self) {
     const ApiObjectName *name = objects_named(self);
     properties typed = {0};
-    TRY(assignments_read(self->memory, remote_operands_from(self, 1), &typed));
+    TRY(remote_read_properties(self, remote_operands_from(self, 1), &typed));
     ApiChange *change = NEW_CHANGE(self->memory, CREATE_NAMESPACE, create_namespace, ApiNamespace);
     PROTO_SET_TEXTS(change->create_namespace, levels, PROTO_TEXTS(name, path));
     PROTO_SET_MAP(self->memory, change->create_namespace, properties, typed);

@@ -150,7 +150,7 @@ status objects_read_changes(const invocation *self, size_t first, bool removes,
         return OK;
     }
     properties typed = {0};
-    TRY(assignments_read(self->memory, words, &typed));
+    TRY(remote_read_properties(self, words, &typed));
     PROTO_SET_MAP(self->memory, *out, set, typed);
     return OK;
 }

@@ -1,5 +1,6 @@
 /* `growler table`. */
 #include "cli/objects/columns.h"
+#include "cli/usage.h"
 
 DEFINE_LISTER(list_names, ListTables)
 
@@ -109,8 +110,27 @@ static status describe(arena *memory, const ApiChangeResult *found, json_t **out
     return OK;
 }
 
+/* Engines take it for an upgrade, and not for a property. Returns the others. */
+static properties take_format_version(invocation *self, properties typed, ApiUpdateTable *out) {
+    const char *text = properties_get(typed, "format-version");
+    int64_t version = 0;
+    if (text == NULL) {
+        return typed;
+    }
+    if (!text_to_int64(text, &version) || version < 1 || version > INT32_MAX) {
+        usage_exit(self->command, "format-version is a number such as 3, not `%s`", text);
+    }
+    ApiTableUpdate *step = PROTO_NEW(self->memory, ApiTableUpdate);
+    step->update_case = API_TABLE_UPDATE__UPDATE_UPGRADE_FORMAT_VERSION;
+    step->upgrade_format_version = (int32_t)version;
+    PROTO_PUSH(self->memory, out, updates, step);
+    return properties_merge(self->memory, typed,
+                            PROPERTIES(self->memory, {"format-version", NULL}));
+}
+
 static ApiChange *update(invocation *self, const ApiObjectName *name, ApiPropertyChanges *changes) {
     arena *memory = self->memory;
+    ApiChange *change = NEW_CHANGE(memory, UPDATE_TABLE, update_table, ApiUpdateTable);
     ApiTableUpdate *step = PROTO_NEW(memory, ApiTableUpdate);
     if (changes->n_remove > 0) {
         step->update_case = API_TABLE_UPDATE__UPDATE_REMOVE_PROPERTIES;
@@ -119,9 +139,10 @@ static ApiChange *update(invocation *self, const ApiObjectName *name, ApiPropert
     } else {
         step->update_case = API_TABLE_UPDATE__UPDATE_SET_PROPERTIES;
         step->set_properties = PROTO_NEW(memory, ApiSetTableProperties);
-        PROTO_SET_MAP(memory, step->set_properties, updates, PROTO_MAP(memory, changes, set));
+        properties rest =
+            take_format_version(self, PROTO_MAP(memory, changes, set), change->update_table);
+        PROTO_SET_MAP(memory, step->set_properties, updates, rest);
     }
-    ApiChange *change = NEW_CHANGE(memory, UPDATE_TABLE, update_table, ApiUpdateTable);
     change->update_table->table = name_identifier(memory, name);
     PROTO_PUSH(memory, change->update_table, updates, step);
     return change;

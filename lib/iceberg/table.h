@@ -153,3 +153,6 @@ table_files table_metadata_files(arena *memory, const table_metadata *table);
 
 /* The summary key that a number stands for in the stored format, or NULL. */
 const char *summary_numbered_key(uint64_t number);
+
+/* Whether this release knows a transform such as `bucket[16]`. Any other is kept as it is. */
+bool transform_is_known(const char *text);

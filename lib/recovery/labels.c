@@ -15,7 +15,15 @@ const char *label_of_entry(arena *memory, const directory *entries, const Stored
     text_list path = entry->kind_case == STORED_ENTRY__KIND_DROPPED_TABLE
                          ? dropped_path(memory, entries, entry)
                          : directory_path(memory, entries, entry);
-    return arena_printf(memory, "%s %s", kind, text_join(memory, path, "."));
+    /* As the command reads a name: `sales:europe.orders`. */
+    size_t own = entry->kind_case == STORED_ENTRY__KIND_NAMESPACE       ? 0
+                 : entry->kind_case == STORED_ENTRY__KIND_MODEL_VERSION ? 2
+                                                                        : 1;
+    SCOPED(buffer_release) buffer name = {0};
+    for (size_t i = 0; i < path.count; i++) {
+        buffer_printf(&name, "%s%s", i == 0 ? "" : i + own < path.count ? ":" : ".", path.items[i]);
+    }
+    return arena_printf(memory, "%s %s", kind, arena_text_from(memory, buffer_slice(&name)));
 }
 
 const char *label_of_catalog(arena *memory, const registered_catalog *catalog) {

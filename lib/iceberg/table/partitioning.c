@@ -1,5 +1,7 @@
 #include "lib/iceberg/table/partitioning.h"
 
+#include "lib/iceberg/table.h"
+
 #include <strings.h>
 
 #include "lib/base/properties.h"
@@ -36,6 +38,10 @@ static const transform *find_transform(const char *text) {
         }
     }
     return NULL;
+}
+
+bool transform_is_known(const char *text) {
+    return find_transform(text) != NULL;
 }
 
 status transform_canonical(arena *memory, const char *text, const char **out) {

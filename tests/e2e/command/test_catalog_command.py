@@ -53,6 +53,15 @@ def test_a_catalog_is_created_changed_and_dropped(growler):
     assert output(growler, "list") == "NAME\nmain\n"
 
 
+def test_a_property_that_is_nearly_a_setting_is_warned_of(growler):
+    typed = ["warehose=/x", "credential-provider=none", "s3-regoin=x", "team=a", "location=/y"]
+    assert json.loads(output(growler, "set", "main", *typed, "--json"))["warnings"] == [
+        "`credential-provider` has no effect; did you mean `credential-providers`?",
+        "`s3-regoin` has no effect; did you mean `s3-region`?",
+        "`warehose` has no effect; did you mean `warehouse`?",
+    ]
+
+
 def test_a_renamed_catalog_keeps_what_it_holds(growler):
     output(growler, "create", "lab", "team=a")
     assert output(growler, "rename", "lab", "trials") == "Renamed the catalog lab to trials.\n"
@@ -121,7 +130,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(growler, store):
     assert "absent" in refusal(growler, "show", "absent", exit_code=3)
     assert "main" in refusal(growler, "create", "main", exit_code=4)
     assert "max.apend.count" in refusal(growler, "set", "main", "fileio.catalog.max.apend.count=1")
-    assert "KEY=VALUE" in refusal(growler, "set", "main", "team")
+    assert "KEY=VALUE" in refusal(growler, "set", "main", "team", exit_code=2)
     assert files_under(store) == before
 
     growler.stop()

@@ -202,9 +202,14 @@ MISTAKES = [
     (MISTYPED, "tag rename a ''", "is empty"),
     (MISTYPED, "credentials view:sales.v", "table:NAME"),
     (MISTYPED, "object set-owner table:sales.orders ana", "user:NAME"),
-    (1, "table create sales.t id:lnog", "lnog"),
+    (MISTYPED, "table create sales.t id:bigint", "`bigint` is not one of Iceberg's types"),
+    (MISTYPED, "table create sales.t at:date --partition-by 'days(at)'", "year, month, day"),
+    (MISTYPED, "table set sales.orders a b", "KEY=VALUE"),
+    (MISTYPED, "table set sales.orders format-version=new", "`new`"),
+    (MISTYPED, "table describe sales.orders", "there are: list, show"),
+    (MISTYPED, "policy create week retention 7", "such as 7d"),
     (1, "table create sales.t id:long id:int", "id"),
-    (1, "table create sales.t id:long --partition-by 'day(at)'", "day(at)"),
+    (MISTYPED, "table create sales.t id:long --partition-by 'day(at)'", "day(at)"),
     (1, "table create sales.t id:long --partition-by 'day(id)'", "day"),
     (1, "table create sales.t --schema /absent", "/absent"),
     (NOT_FOUND, "table create absent.t id:long", "growler namespace create"),
@@ -250,3 +255,10 @@ def test_no_command_picks_between_two_metalakes(sales, growler, monkeypatch):
     monkeypatch.setenv("GROWLER_CATALOG", "lab.other")
     for line in ("table list", "export", "grant list"):
         assert "setting `metalake`" in sales.refusal(MISTYPED, line)
+
+
+def test_the_format_version_is_upgraded_and_is_no_property(sales):
+    table = sales.json("table set sales.orders format-version=3 team=a")
+    assert (table["format_version"], table["properties"]["team"]) == (3, "a")
+    assert "format-version" not in table["properties"]
+    assert "downgrade" in sales.refusal(1, "table set sales.orders format-version=2")

@@ -137,3 +137,42 @@ def test_json_holds_each_rule_and_a_new_key(root, tmp_path):
     assert data(Governor(root.growler.acting_as(key["secret"])), "whoami")["principal"] == "ana"
     listed = run(root, "key list") + run(root, "key list --json")
     assert (key["id"] in listed, key["secret"] in listed) == (True, False)
+
+
+def test_removing_what_is_not_there_is_not_called_done(root):
+    root.create_tables("sales", "orders")
+    for line in (
+        "role create analysts",
+        "group create team",
+        "user create ana analysts",
+        "grant allow analysts namespace:sales SELECT_TABLE",
+        "tag create pii",
+        "tag attach pii namespace:sales",
+    ):
+        run(root, line)
+    for line in (
+        "grant revoke analysts table:sales.orders SELECT_TABLE",
+        "grant revoke analysts namespace:sales SELECT_TABLE MODIFY_TABLE",
+        "user remove-role ana analyst",
+        "user leave ana team",
+        "tag detach pii table:sales.orders",
+    ):
+        result = root.growler.command(*line.split())
+        assert (result.returncode, "nothing was changed" in result.stderr) == (3, True), line
+    run(root, "grant revoke analysts namespace:sales SELECT_TABLE")
+    run(root, "user remove-role ana analysts")
+    run(root, "tag detach pii namespace:sales")
+    assert data(root, "grant list") == data(root, "tag find pii") == []
+    assert data(root, "user show ana")["roles"] == []
+
+
+def test_an_owner_revokes_what_it_granted(root):
+    root.create_tables("sales", "orders")
+    for line in ("role create users", "role create readers", "user create bo users"):
+        run(root, line)
+    run(root, "grant allow users catalog:main USE_CATALOG USE_SCHEMA")
+    run(root, "object set-owner table:sales.orders user:bo")
+    bo = Governor(root.growler.acting_as(run(root, "key create bo").strip()))
+    run(bo, "grant allow readers table:sales.orders SELECT_TABLE")
+    run(bo, "grant revoke readers table:sales.orders SELECT_TABLE")
+    assert data(root, "grant list --role readers") == []
