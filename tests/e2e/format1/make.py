@@ -1,4 +1,4 @@
-"""Made store/, bucket/ and expected.json: `python -m tests.e2e.format1.make`.
+"""Made store/, bucket/ and the files beside them: `python -m tests.e2e.format1.make`.
 
 They stand for what users have stored, so once format 1 is released they are never made again.
 """
@@ -138,6 +138,8 @@ def keep(growler: Growler, aws: Aws, store: Path) -> None:
     for folder in ("store", "bucket"):
         shutil.rmtree(HERE / folder, ignore_errors=True)
     recover("backup", store, HERE / "store")
+    # Apart, since a store that has it is not served.
+    (HERE / "store/backup-inventory").replace(HERE / "backup-inventory")
     # As if the process that dropped it had died before it released the name.
     tombstone = Path("catalogs", client.GetCatalog(catalog="gone").catalog.uuid, "root")
     client.DropCatalog(catalog="gone")

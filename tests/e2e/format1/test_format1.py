@@ -83,6 +83,15 @@ def test_its_idempotency_keys_keep_their_outcomes(start_governed, store, aws):
                 client.commit(change, request_id=f"refused in {namespace}")
 
 
+def test_its_backup_is_restored(start_governed, store, aws, tmp_path):
+    backup = shutil.copytree(HERE / "store", tmp_path / "backup")
+    shutil.copy(HERE / "backup-inventory", backup)
+    recover("restore", backup, store, environment=aws.environment)
+    growler = start_governed(environment=aws.environment).growler
+    for catalog in CATALOGS:
+        assert set(NAMESPACES) <= set(Client(growler, catalog).namespaces())
+
+
 def stored_messages():
     stored = protos.messages(PACKAGE)
     for path, data in files_under(HERE / "store").items():
