@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import ssl
-import time
 from dataclasses import replace
 
 import pyarrow as pa
@@ -206,7 +205,10 @@ def test_the_command_and_pyiceberg_use_a_client_certificate(on_tls, authority, m
     assert catalog.load_table("db.new").scan().to_arrow() == ROWS
 
 
-def test_certificates_and_authorities_are_replaced_without_a_restart(on_tls, authority, tmp_path):
+@pytest.mark.parametrize("halfway", ["a new key", "half a certificate"])
+def test_certificates_and_authorities_are_replaced_without_a_restart(
+    on_tls, authority, tmp_path, halfway
+):
     growler, own, nobody = on_tls
     pids = growler.pids()
     old_job = nobody.showing(authority.issue(JOB))
@@ -216,11 +218,11 @@ def test_certificates_and_authorities_are_replaced_without_a_restart(on_tls, aut
         assert old_job.reads_table() == ADMITTED
         return growler.log.count("previous certificate") >= 2
 
-    # A renewal that is caught halfway: a new key, beside the old certificate.
-    authority.issue().key.replace(own.key)
+    if halfway == "a new key":
+        authority.issue().key.replace(own.key)
+    else:
+        own.certificate.write_text("half written")
     wait_for(has_noticed, "the catalog and the vendor to notice")
-    own.certificate.write_text("half written")
-    time.sleep(1.1)
     assert old_job.reads_table() == ADMITTED
 
     successor = Authority(tmp_path / "successor")
