@@ -6,6 +6,7 @@ acknowledged. Without one, it prints the marks that the table has.
 
 import os
 import sys
+from typing import Any
 
 import requests
 
@@ -14,7 +15,7 @@ NAMESPACES = os.environ["PYICEBERG_CATALOG__GROWLER__URI"] + "/v1/main/namespace
 TABLE = f"{NAMESPACES}/db/tables/shared"
 
 
-def post(url: str, body: object) -> int:
+def post(url: str, body: dict[str, Any]) -> int:
     return requests.post(url, json=body, timeout=60).status_code
 
 

@@ -1,5 +1,4 @@
 /* The first start on a store. Any number of processes may race through it, or die within it. */
-#include "lib/base/log.h"
 #include "lib/base/parallel.h"
 #include "lib/store/layout.h"
 #include "services/catalog/core/entries.h"
@@ -37,7 +36,6 @@ static status ensure_registry(core_request request) {
     if (roots.count > 0) {
         return OK;
     }
-    log_info("making a new store at %s", request.core->store_url);
     return store_ensure_file(
         &access, url,
         root_create(request.memory, OBJECT_REGISTRY, uuid_random(), uuid_random(), NULL));
