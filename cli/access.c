@@ -13,29 +13,12 @@ static status create_member(invocation *self) {
     return definition_send_new(self, &made);
 }
 
-/* The API ignores what a member lacks, and a mistyped name would leave it its access. */
-static status require_held(invocation *self, const ApiMembership *removed) {
-    ApiDefinition *found = NULL;
-    TRY(definition_get(self, definition_named(self), &found));
-    const ApiMembership *member =
-        found->kind_case == API_DEFINITION__KIND_USER ? found->user : found->group;
-    bool is_roles = removed->n_roles > 0;
-    text_list held = is_roles ? PROTO_TEXTS(member, roles) : PROTO_TEXTS(member, groups);
-    text_list typed = remote_operands_from(self, 1);
-    for (size_t i = 0; i < typed.count; i++) {
-        REQUIRE(text_list_has(held, typed.items[i]), DEFINITION_NOT_FOUND,
-                "%s has no %s %s of its own, so nothing was changed. See `%s show`.", found->name,
-                is_roles ? "role" : "group", typed.items[i], self->command);
-    }
-    return OK;
-}
-
 #define MEMBER_ACTION(function, change, field)                               \
     static status function(invocation *self) {                               \
         ApiUpdateDefinitionRequest in = API_UPDATE_DEFINITION_REQUEST__INIT; \
         in.change = PROTO_NEW(self->memory, ApiMembership);                  \
         PROTO_SET_TEXTS(in.change, field, remote_operands_from(self, 1));    \
-        TRY(in.remove == NULL ? OK : require_held(self, in.remove));         \
+        in.require_present = true;                                           \
         return definition_send_update(self, &in);                            \
     }
 MEMBER_ACTION(add_roles, add, roles)
@@ -102,6 +85,17 @@ static json_t *attachments_to_json(ApiAttachment *const *attachments, size_t cou
     return all;
 }
 
+/* By id, as `growler table schema` gives it: the names would take the right to read the table. */
+static json_t *column_tags_to_json(const ApiGetGovernanceResponse *rules) {
+    json_t *all = json_array();
+    for (size_t i = 0; i < rules->n_column_tags; i++) {
+        const ApiColumnTag *each = rules->column_tags[i];
+        json_array_append_new(all,
+                              json_pack("{ss si}", "name", each->tag, "column_id", each->field_id));
+    }
+    return all;
+}
+
 static status show_object(invocation *self) {
     ApiGetGovernanceRequest in = API_GET_GOVERNANCE_REQUEST__INIT;
     ApiGetGovernanceResponse *out = NULL;
@@ -113,11 +107,15 @@ static status show_object(invocation *self) {
             ? NULL
             : TEXT_CONCAT(self->memory,
                           out->owner->is_group ? "group:" : "user:", out->owner->name);
-    present_object(self, json_pack("{ss ss? so so so}", "object",
-                                   name_spell_object(self->memory, in.object), "owner", owner,
-                                   "roles", json_from_texts(PROTO_TEXTS(out, roles)), "tags",
-                                   attachments_to_json(out->tags, out->n_tags), "policies",
-                                   attachments_to_json(out->policies, out->n_policies)));
+    json_t *shown =
+        json_pack("{ss ss? so so so}", "object", name_spell_object(self->memory, in.object),
+                  "owner", owner, "roles", json_from_texts(PROTO_TEXTS(out, roles)), "tags",
+                  attachments_to_json(out->tags, out->n_tags), "policies",
+                  attachments_to_json(out->policies, out->n_policies));
+    if (in.object->type == OBJECT_TYPE(TABLE)) {
+        json_object_set_new(shown, "column_tags", column_tags_to_json(out));
+    }
+    present_object(self, shown);
     return OK;
 }
 

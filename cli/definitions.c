@@ -151,10 +151,28 @@ status definition_get(invocation *self, ApiObjectName *name, ApiDefinition **out
     return OK;
 }
 
+static status find_members(invocation *self, const char *group, text_list *out) {
+    ApiListDefinitionsResponse users = API_LIST_DEFINITIONS_RESPONSE__INIT;
+    TRY(definitions_list(self, OBJECT_TYPE(USER), &users));
+    for (size_t i = 0; i < users.n_definitions; i++) {
+        const ApiDefinition *each = users.definitions[i];
+        if (each->kind_case == API_DEFINITION__KIND_USER &&
+            text_list_has(PROTO_TEXTS(each->user, groups), group)) {
+            ARENA_PUSH(self->memory, out->items, out->count, each->name);
+        }
+    }
+    return OK;
+}
+
 static status show(invocation *self) {
     ApiDefinition *found = NULL;
     TRY(definition_get(self, definition_named(self), &found));
-    json_t *shown = to_json(self->memory, found);
+    json_auto_t *shown = to_json(self->memory, found);
+    if (found->kind_case == API_DEFINITION__KIND_GROUP) {
+        text_list members = {0};
+        TRY(find_members(self, found->name, &members));
+        json_object_set_new(shown, "users", json_from_texts(members));
+    }
     if (found->kind_case == API_DEFINITION__KIND_ROLE) {
         json_t *grants = json_array();
         for (size_t i = 0; i < found->role->n_grants; i++) {
@@ -162,7 +180,7 @@ static status show(invocation *self) {
         }
         json_object_set_new(shown, "grants", grants);
     }
-    present_object(self, shown);
+    present_object(self, TAKE(shown));
     return OK;
 }
 

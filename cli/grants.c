@@ -89,55 +89,19 @@ static size_t read_privileges(const invocation *self, ApiPrivilege **out) {
     return names.count;
 }
 
-static bool is_listed(ApiPrivilege wanted, const ApiPrivilege *all, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (all[i] == wanted) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool grants_here(const ApiRole *role, const ApiObjectName *object, ApiPrivilege privilege) {
-    for (size_t i = 0; i < role->n_grants; i++) {
-        const ApiGrant *own = role->grants[i];
-        if (covers(own->object, object) && covers(object, own->object)) {
-            return is_listed(privilege, own->allow, own->n_allow) ||
-                   is_listed(privilege, own->deny, own->n_deny);
-        }
-    }
-    return false;
-}
-
-/* The API ignores what was not granted there, and the role would keep what it has from above. */
-static status require_granted(invocation *self, const char *name, const ApiGrant *revoked) {
-    const ApiRole *role = NULL;
-    /* An object's owner may revoke from a role that it cannot read. */
-    TRY(remote_unless_gone(get_role(self, name, &role)));
-    for (size_t i = 0; role != NULL && i < revoked->n_allow; i++) {
-        REQUIRE(grants_here(role, revoked->object, revoked->allow[i]), DEFINITION_NOT_FOUND,
-                "%s has no grant of %s on %s itself, so nothing was changed. `growler grant list "
-                "OBJECT` shows those above it.",
-                name, privilege_name(revoked->allow[i]),
-                name_spell_object(self->memory, revoked->object));
-    }
-    return OK;
-}
-
 /* Both at once is a revocation. */
 static status update(invocation *self, bool allows, bool denies) {
     arena *memory = self->memory;
     ApiUpdateGrantsRequest in = API_UPDATE_GRANTS_REQUEST__INIT;
     in.metalake = self->metalake;
     in.role = self->operands.items[0];
-    in.revoke = allows && denies;
+    in.revoke = in.require_present = allows && denies;
     in.grant = PROTO_NEW(memory, ApiGrant);
     in.grant->object = name_read_object(self, self->operands.items[1]);
     size_t count = read_privileges(self, &in.grant->allow);
     in.grant->deny = in.grant->allow;
     in.grant->n_allow = allows ? count : 0;
     in.grant->n_deny = denies ? count : 0;
-    TRY(in.revoke ? require_granted(self, in.role, in.grant) : OK);
     TRY(GOVERN(self, UpdateGrants, &in, &(ApiUpdateGrantsResponse *){NULL}));
     text_list names = privilege_names(memory, in.grant->allow, count);
     const char *object = name_spell_object(memory, in.grant->object);

@@ -24,6 +24,18 @@ static json_t *key_to_json(const ApiApiKey *key) {
                       key->audit);
 }
 
+/* The name may be mistyped. The key is made by now, so no failure here may fail the command. */
+static void note_stranger(invocation *self, const char *principal) {
+    ApiObjectName *user =
+        name_within(self->memory, OBJECT_TYPE(USER), "", (text_list){0}, principal);
+    SCOPED(status_release) status found = definition_get(self, user, &(ApiDefinition *){NULL});
+    if (found.reason == REASON_DEFINITION_NOT_FOUND) {
+        print_note("%s is not a user of the metalake %s. Unless it is an administrator, the key "
+                   "reaches nothing there until `growler user create` adds it.",
+                   principal, self->metalake);
+    }
+}
+
 static status create_key(invocation *self) {
     const key_options *chosen = self->options;
     ApiCreateApiKeyRequest in = API_CREATE_API_KEY_REQUEST__INIT;
@@ -42,6 +54,7 @@ static status create_key(invocation *self) {
     present_done(self,
                  with_members(key_to_json(out->key), json_pack("{ss}", "secret", out->secret)),
                  "%s", out->secret);
+    note_stranger(self, in.principal);
     return OK;
 }
 
@@ -97,6 +110,7 @@ status command_key(arena *memory, int argc, char **argv) {
     remote_command command = {
         "Manages API keys.",
         "A key is a bearer token, and an Iceberg client's `credential`.\n\nExamples:\n"
+        "  growler user create etl\n"
         "  growler key create etl --expires-in 90d\n"
         "  growler key list",
         .actions = {FLAG_LIST(actions)}, .options = &chosen, .action_flags = FLAG_LIST(flags)};

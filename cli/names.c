@@ -154,18 +154,6 @@ ApiObjectName *name_read_object(const invocation *self, const char *word) {
                        is_definition ? rest : NULL);
 }
 
-static void append_piece(buffer *out, const char *piece) {
-    if (strpbrk(piece, ".:\" ") == NULL) {
-        buffer_append_text(out, piece);
-        return;
-    }
-    buffer_append_byte(out, '"');
-    for (; *piece != '\0'; piece++) {
-        buffer_printf(out, "%c%s", *piece, *piece == '"' ? "\"" : "");
-    }
-    buffer_append_byte(out, '"');
-}
-
 const char *name_spell(arena *memory, const ApiObjectName *name) {
     if (!is_in_catalog(name->type)) {
         return name->n_path > 0 ? name->path[0] : name->catalog;
@@ -175,7 +163,7 @@ const char *name_spell(arena *memory, const ApiObjectName *name) {
     for (size_t i = 0; i < name->n_path; i++) {
         bool is_inner_level = i > 0 && i < name_namespace_depth(name);
         buffer_append_text(&text, is_inner_level ? ":" : text.size > 0 ? "." : "");
-        append_piece(&text, name->path[i]);
+        name_append_piece(&text, name->path[i]);
     }
     return arena_text_from(memory, buffer_slice(&text));
 }

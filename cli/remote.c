@@ -251,6 +251,9 @@ static const char *advice(const invocation *self, status result) {
         return "See `growler key list`.";
     case REASON_DEFINITION_NOT_FOUND:
         return definition_advice(self->memory, result.message);
+    case REASON_NOTHING_TO_REMOVE:
+        return "It may be inherited: see `growler grant list OBJECT`, `growler object show` or "
+               "`growler user show`.";
     case REASON_NAMESPACE_NOT_FOUND:
         return "See `growler namespace list`, or make it with `growler namespace create`.";
     default:

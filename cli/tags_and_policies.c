@@ -4,32 +4,13 @@
 #include "cli/definitions.h"
 #include "cli/usage.h"
 
-/* The API ignores what is not attached, and the object would keep what it inherits. */
-static status require_attached(invocation *self, ApiObjectName *object, bool is_tag) {
-    ApiGetGovernanceRequest in = API_GET_GOVERNANCE_REQUEST__INIT;
-    ApiGetGovernanceResponse *out = NULL;
-    in.metalake = self->metalake;
-    in.object = object;
-    TRY(GOVERN(self, GetGovernance, &in, &out));
-    const char *name = self->operands.items[0];
-    ApiAttachment **all = is_tag ? out->tags : out->policies;
-    for (size_t i = 0; i < (is_tag ? out->n_tags : out->n_policies); i++) {
-        if (text_equal(all[i]->definition->name, name) && !all[i]->inherited) {
-            return OK;
-        }
-    }
-    return FAIL(DEFINITION_NOT_FOUND,
-                "%s is not attached to %s itself, so nothing was changed. See `%s find`.", name,
-                name_spell_object(self->memory, object), self->command);
-}
-
 static status update_attachments(invocation *self, bool attaches) {
     bool is_tag = definition_named(self)->type == OBJECT_TYPE(TAG);
     ApiUpdateAttachmentsRequest in = API_UPDATE_ATTACHMENTS_REQUEST__INIT;
     ApiUpdateAttachmentsResponse *out = NULL;
     in.metalake = self->metalake;
     in.object = name_read_object(self, self->operands.items[1]);
-    TRY(attaches ? OK : require_attached(self, in.object, is_tag));
+    in.require_present = true;
     in.add_tags = in.remove_tags = in.add_policies = in.remove_policies = self->operands.items;
     *(is_tag ? (attaches ? &in.n_add_tags : &in.n_remove_tags)
              : (attaches ? &in.n_add_policies : &in.n_remove_policies)) = 1;

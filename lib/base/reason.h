@@ -41,6 +41,7 @@ typedef enum {
     X(API_KEY_NOT_FOUND, NOT_FOUND)            \
     X(FILE_NOT_FOUND, NOT_FOUND)               \
     X(SERVICE_NOT_FOUND, NOT_FOUND)            \
+    X(NOTHING_TO_REMOVE, NOT_FOUND)            \
     X(ALREADY_EXISTS, ALREADY_EXISTS)          \
     X(NOT_EMPTY, FAILED_PRECONDITION)          \
     X(MISCONFIGURED, FAILED_PRECONDITION)      \

@@ -102,3 +102,15 @@ status privilege_parse(arena *memory, const char *name, ApiPrivilege *out) {
     return FAIL(INVALID_ARGUMENT, "`%s` is no privilege. There are: %s", name,
                 text_join(memory, known, ", "));
 }
+
+void name_append_piece(buffer *out, const char *piece) {
+    if (strpbrk(piece, ".:\" ") == NULL) {
+        buffer_append_text(out, piece);
+        return;
+    }
+    buffer_append_byte(out, '"');
+    for (; *piece != '\0'; piece++) {
+        buffer_printf(out, "%c%s", *piece, *piece == '"' ? "\"" : "");
+    }
+    buffer_append_byte(out, '"');
+}

@@ -17,6 +17,9 @@ MUST_USE status object_name_parse(arena *memory, const char *metalake, const cha
                                   const char *full_name, ApiObjectName **out);
 const char *object_full_name(arena *memory, const char *metalake, const ApiObjectName *name);
 
+/* One piece of a name as the command reads it, which is quoted as in SQL if it must be. */
+void name_append_piece(buffer *out, const char *piece);
+
 /* Such as "SELECT_TABLE". NULL for a number that is none. */
 const char *privilege_name(ApiPrivilege privilege);
 MUST_USE status privilege_parse(arena *memory, const char *name, ApiPrivilege *out);

@@ -15,6 +15,7 @@ cc_library(
         "//lib/iceberg:metadata_file",
         "//lib/iceberg:view",
         "//lib/journal",
+        "//lib/naming",
         "//lib/proto",
         "//lib/state",
         "//lib/store",

@@ -1,5 +1,6 @@
 #include "lib/recovery/labels.h"
 
+#include "lib/naming/naming.h"
 #include "lib/state/dropped.h"
 
 const char *label_of_entry(arena *memory, const directory *entries, const StoredEntry *entry) {
@@ -21,7 +22,8 @@ const char *label_of_entry(arena *memory, const directory *entries, const Stored
                                                                         : 1;
     SCOPED(buffer_release) buffer name = {0};
     for (size_t i = 0; i < path.count; i++) {
-        buffer_printf(&name, "%s%s", i == 0 ? "" : i + own < path.count ? ":" : ".", path.items[i]);
+        buffer_append_text(&name, i == 0 ? "" : i + own < path.count ? ":" : ".");
+        name_append_piece(&name, path.items[i]);
     }
     return arena_printf(memory, "%s %s", kind, arena_text_from(memory, buffer_slice(&name)));
 }

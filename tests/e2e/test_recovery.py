@@ -116,6 +116,18 @@ def test_verify_finds_missing_and_unreadable_table_files(growler, client, store)
     assert "not checked" in recover("verify", store, "--skip-files")
 
 
+def test_verify_names_a_table_as_the_command_reads_it(growler, client, store):
+    catalog = growler.iceberg()
+    catalog.create_namespace(("a:b", "eu"))
+    client.UpdateCatalog(properties={"set": MODES["pointer"]})
+    table = catalog.create_table(("a:b", "eu", "v1.2"), rows([]).schema)
+    name = '"a:b":eu."v1.2"'
+    growler.command("table", "show", name).check_returncode()
+    local(table.metadata_location).unlink()
+    [fault] = faults(recover("verify", store, exit_code=1))
+    assert f"table {name}: " in fault
+
+
 def test_verify_notices_a_registry_that_is_older_than_a_grant(root, store):
     older = (store / "registry").read_bytes()
     root.new_user("ann", "catalog:main", "USE_CATALOG")

@@ -161,17 +161,6 @@ static status describe_governance(const question *self, place at, ApiObjectType 
     ApiGetGovernanceResponse rules = API_GET_GOVERNANCE_RESPONSE__INIT;
     TRY(governance_get(self->core, &in, &rules));
     put(self, "governance", proto_to_json(&rules.base));
-    if (type != TYPE(TABLE)) {
-        return OK;
-    }
-    column_tag_list tags;
-    TRY(table_column_tags(self->core, &in, &tags));
-    json_t *all = json_array();
-    for (size_t i = 0; i < tags.count; i++) {
-        json_array_append_new(all, json_pack("{si ss}", "field_id", tags.items[i].field_id, "tag",
-                                             tags.items[i].tag));
-    }
-    put(self, "column_tags", all);
     return OK;
 }
 

@@ -31,8 +31,10 @@ static status check_may_attach(const governed *object, const StoredEntry *defini
     return require_ownership(held, &object->current->entries, object->entry);
 }
 
+typedef enum { ATTACH, DETACH, DETACH_PRESENT } operation;
+
 static status apply(const governed *object, StoredEntry__KindCase kind, text_list names,
-                    bool attaches, arena *memory, StoredGovernance *rules) {
+                    operation wanted, arena *memory, StoredGovernance *rules) {
     for (size_t i = 0; i < names.count; i++) {
         const StoredEntry *definition = NULL;
         TRY(see_definition(&object->catalog.rights, kind, names.items[i], &definition));
@@ -43,13 +45,16 @@ static status apply(const governed *object, StoredEntry__KindCase kind, text_lis
                 rules->attachments[at]->column != object->column)) {
             at++;
         }
-        if (attaches && at == rules->n_attachments) {
+        REQUIRE(wanted != DETACH_PRESENT || at < rules->n_attachments, NOTHING_TO_REMOVE,
+                "%s is not attached to the object itself, so nothing was changed",
+                definition->name);
+        if (wanted == ATTACH && at == rules->n_attachments) {
             REQUIRE(at < ATTACHMENTS_MAX, LIMIT_EXCEEDED,
                     "an object has more than the limit of %d tags and policies", ATTACHMENTS_MAX);
             PROTO_PUSH(memory, rules, attachments, PROTO_NEW(memory, StoredAttached));
             rules->attachments[at]->definition_id = definition->id;
             rules->attachments[at]->column = object->column;
-        } else if (!attaches && at < rules->n_attachments) {
+        } else if (wanted != ATTACH && at < rules->n_attachments) {
             rules->attachments[at] = rules->attachments[--rules->n_attachments];
         }
     }
@@ -59,10 +64,11 @@ static status apply(const governed *object, StoredEntry__KindCase kind, text_lis
 static status edit_attachments(const governed *object, const void *context, arena *memory,
                                StoredGovernance *rules) {
     const ApiUpdateAttachmentsRequest *in = context;
-    TRY(apply(object, KIND(TAG), PROTO_TEXTS(in, add_tags), true, memory, rules));
-    TRY(apply(object, KIND(POLICY), PROTO_TEXTS(in, add_policies), true, memory, rules));
-    TRY(apply(object, KIND(TAG), PROTO_TEXTS(in, remove_tags), false, memory, rules));
-    return apply(object, KIND(POLICY), PROTO_TEXTS(in, remove_policies), false, memory, rules);
+    operation detach = in->require_present ? DETACH_PRESENT : DETACH;
+    TRY(apply(object, KIND(TAG), PROTO_TEXTS(in, add_tags), ATTACH, memory, rules));
+    TRY(apply(object, KIND(POLICY), PROTO_TEXTS(in, add_policies), ATTACH, memory, rules));
+    TRY(apply(object, KIND(TAG), PROTO_TEXTS(in, remove_tags), detach, memory, rules));
+    return apply(object, KIND(POLICY), PROTO_TEXTS(in, remove_policies), detach, memory, rules);
 }
 
 status attachments_update(core_request request, const ApiUpdateAttachmentsRequest *in,
@@ -98,6 +104,22 @@ static void add_attached(const governed *object, const StoredEntry *holder, uint
     }
 }
 
+static void add_column_tags(const governed *object, ApiGetGovernanceResponse *out) {
+    arena *memory = object->request.memory;
+    const directory *definitions = &object->catalog.rights.registry->entries;
+    const StoredGovernance *rules = object->entry->governance;
+    for (size_t i = 0; object->column == 0 && rules != NULL && i < rules->n_attachments; i++) {
+        const StoredAttached *attached = rules->attachments[i];
+        const StoredEntry *tag = directory_get(definitions, attached->definition_id);
+        if (attached->column != 0 && tag != NULL && tag->kind_case == KIND(TAG)) {
+            ApiColumnTag *shown = PROTO_NEW(memory, ApiColumnTag);
+            shown->field_id = (int32_t)(attached->column - 1);
+            shown->tag = tag->name;
+            PROTO_PUSH(memory, out, column_tags, shown);
+        }
+    }
+}
+
 status governance_get(core_request request, const ApiGetGovernanceRequest *in,
                       ApiGetGovernanceResponse *out) {
     arena *memory = request.memory;
@@ -119,6 +141,7 @@ status governance_get(core_request request, const ApiGetGovernanceRequest *in,
         add_attached(&object, at, 0, &listed, out);
         at = directory_get(entries, at->parent_id);
     } while (at != NULL);
+    add_column_tags(&object, out);
     const StoredGovernance *rules = object.entry->governance;
     bool shows_roles =
         rules != NULL && (held->sees_all || standing_of(held, entries, object.entry).owns);
@@ -127,24 +150,6 @@ status governance_get(core_request request, const ApiGetGovernanceRequest *in,
             directory_get(&held->registry->entries, rules->grants[i]->role_id);
         if (role != NULL) {
             PROTO_PUSH(memory, out, roles, role->name);
-        }
-    }
-    return OK;
-}
-
-status table_column_tags(core_request request, const ApiGetGovernanceRequest *table,
-                         column_tag_list *out) {
-    governed object;
-    TRY(governed_find(request, table->metalake, table->object, false, &object));
-    const directory *definitions = &object.catalog.rights.registry->entries;
-    const StoredGovernance *rules = object.entry->governance;
-    *out = (column_tag_list){0};
-    for (size_t i = 0; rules != NULL && i < rules->n_attachments; i++) {
-        const StoredAttached *attached = rules->attachments[i];
-        const StoredEntry *tag = directory_get(definitions, attached->definition_id);
-        if (attached->column != 0 && tag != NULL && tag->kind_case == KIND(TAG)) {
-            ARENA_PUSH(request.memory, out->items, out->count,
-                       (column_tag){(int32_t)(attached->column - 1), tag->name});
         }
     }
     return OK;

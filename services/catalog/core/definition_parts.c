@@ -124,6 +124,24 @@ status member_revise(arena *memory, const rights *held, const ApiMembership *add
     return OK;
 }
 
+static status require_among(const StoredEntry *member, const char *kind, text_list held,
+                            text_list wanted) {
+    for (size_t i = 0; i < wanted.count; i++) {
+        REQUIRE(text_list_has(held, wanted.items[i]), NOTHING_TO_REMOVE,
+                "%s has no %s %s of its own, so nothing was changed", member->name, kind,
+                wanted.items[i]);
+    }
+    return OK;
+}
+
+status member_require_has(arena *memory, const state *registry, const StoredEntry *entry,
+                          const ApiMembership *wanted) {
+    const ApiMembership *has = describe_member(
+        memory, registry, entry->kind_case == KIND(USER) ? entry->user : entry->group);
+    TRY(require_among(entry, "role", PROTO_TEXTS(has, roles), PROTO_TEXTS(wanted, roles)));
+    return require_among(entry, "group", PROTO_TEXTS(has, groups), PROTO_TEXTS(wanted, groups));
+}
+
 static status store_tag_access(arena *memory, const rights *held, const ApiTagAccess *in,
                                StoredPolicyEntry *out) {
     const StoredEntry *tag = NULL;

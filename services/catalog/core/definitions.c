@@ -261,6 +261,9 @@ static status build_update(void *context, const state *registry, arena *memory,
     TRY(redescribes || !gives_roles ? require_control(&held, old) : OK);
     TRY(redescribe(memory, &held, in, entry));
     TRY(member_revise(memory, &held, in->add, in->remove, entry));
+    if (in->require_present && in->remove != NULL && is_member(old)) {
+        TRY(member_require_has(memory, registry, old, in->remove));
+    }
     record_put(memory, record, entry);
     return OK;
 }

@@ -21,6 +21,9 @@ ApiDefinition *definition_describe(arena *memory, const state *registry, const S
 /* definition_parts.c: what each kind holds. These check what the requester needs to set it. */
 MUST_USE status member_revise(arena *memory, const rights *held, const ApiMembership *add,
                               const ApiMembership *remove, StoredEntry *entry);
+/* `entry` is a user or a group. */
+MUST_USE status member_require_has(arena *memory, const state *registry, const StoredEntry *entry,
+                                   const ApiMembership *wanted);
 /* `entry->policy` is NULL for a new one. */
 MUST_USE status policy_revise(arena *memory, const rights *held, const ApiPolicy *in,
                               StoredEntry *entry);

@@ -28,18 +28,6 @@ GOVERNANCE_CALL(attachments_update, UpdateAttachments);
 GOVERNANCE_CALL(objects_find, FindObjects);
 GOVERNANCE_CALL(administrator_create, CreateAdministrator);
 
-typedef struct {
-    int32_t field_id;
-    const char *tag;
-} column_tag;
-typedef struct {
-    column_tag *items;
-    size_t count;
-} column_tag_list;
-/* Those that GetGovernance would give as its own for each of a table's columns. */
-MUST_USE status table_column_tags(core_request request, const ApiGetGovernanceRequest *table,
-                                  column_tag_list *out);
-
 MUST_USE status require_administrator(core_request request);
 MUST_USE status table_apply_retention(core_request request, const char *catalog,
                                       ApiIdentifier *table);

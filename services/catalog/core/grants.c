@@ -21,6 +21,13 @@ static status bits_of(const governed *object, const ApiPrivilege *privileges, si
     return OK;
 }
 
+static status require_none_absent(const char *role, uint64_t absent) {
+    REQUIRE(absent == 0, NOTHING_TO_REMOVE,
+            "%s has no grant of %s on the object itself, so nothing was changed", role,
+            privilege_name((ApiPrivilege)__builtin_ctzll(absent)));
+    return OK;
+}
+
 static status edit_grants(const governed *object, const void *context, arena *memory,
                           StoredGovernance *rules) {
     const ApiUpdateGrantsRequest *in = context;
@@ -39,6 +46,10 @@ static status edit_grants(const governed *object, const void *context, arena *me
         PROTO_PUSH(memory, rules, grants, PROTO_NEW(memory, StoredRoleGrant));
     }
     StoredRoleGrant *grant = rules->grants[at];
+    uint64_t present = (grant->allowed & allowed) | (grant->denied & denied);
+    if (in->revoke && in->require_present) {
+        TRY(require_none_absent(in->role, (allowed | denied) & ~present));
+    }
     grant->role_id = role->id;
     grant->allowed = in->revoke ? grant->allowed & ~allowed : grant->allowed | allowed;
     grant->denied = in->revoke ? grant->denied & ~denied : grant->denied | denied;

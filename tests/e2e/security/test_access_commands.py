@@ -3,8 +3,13 @@
 import json
 import shlex
 
+import pytest
+
 from tests.support.client import refused
-from tests.support.governance import Governor
+from tests.support.governance import Governor, named
+
+ORDERS = named("table:main.sales.orders")
+SELECT_ORDERS = {"object": ORDERS, "allow": ["PRIVILEGE_SELECT_TABLE"]}
 
 
 def run(client, line):
@@ -174,5 +179,86 @@ def test_an_owner_revokes_what_it_granted(root):
     run(root, "object set-owner table:sales.orders user:bo")
     bo = Governor(root.growler.acting_as(run(root, "key create bo").strip()))
     run(bo, "grant allow readers table:sales.orders SELECT_TABLE")
+    assert "does not exist" in refusal(bo, "role show readers")
+    assert "no grant of MODIFY_TABLE" in refusal(
+        bo, "grant revoke readers table:sales.orders SELECT_TABLE MODIFY_TABLE"
+    )
+    assert [each["allow"] for each in data(root, "grant list --role readers")] == [["SELECT_TABLE"]]
     run(bo, "grant revoke readers table:sales.orders SELECT_TABLE")
     assert data(root, "grant list --role readers") == []
+
+
+@pytest.mark.parametrize(
+    ("method", "fields"),
+    [
+        ("UpdateGrants", {"role": "r", "revoke": True, "grant": SELECT_ORDERS}),
+        ("UpdateAttachments", {"object": ORDERS, "remove_tags": ["pii"]}),
+        ("UpdateAttachments", {"object": ORDERS, "remove_policies": ["week"]}),
+        ("UpdateDefinition", {"name": named("user:ana"), "remove": {"roles": ["r"]}}),
+        ("UpdateDefinition", {"name": named("user:ana"), "remove": {"groups": ["team"]}}),
+        ("UpdateDefinition", {"name": named("group:team"), "remove": {"roles": ["other"]}}),
+    ],
+)
+def test_the_api_ignores_what_is_not_there_unless_asked(root, method, fields):
+    root.create_tables("sales", "orders")
+    for line in (
+        "role create r",
+        "group create team r",
+        "user create ana",
+        "tag create pii",
+        "policy create week retention 7d",
+        "grant deny r table:sales.orders SELECT_TABLE",
+    ):
+        run(root, line)
+    getattr(root, method)(**fields)
+    with refused("NOTHING_TO_REMOVE"):
+        getattr(root, method)(**fields, require_present=True)
+
+
+def test_a_group_shows_its_users(root):
+    for line in ("group create team", "group create idle", "user create ana", "user create bo"):
+        run(root, line)
+    run(root, "user join bo team")
+    assert data(root, "group show team")["users"] == ["bo"]
+    assert data(root, "group show idle")["users"] == []
+
+
+def test_a_table_shows_the_tags_on_its_columns(root):
+    root.create_tables("sales", "orders")
+    for line in ("tag create pii", "tag create gold", "tag attach gold table:sales.orders"):
+        run(root, line)
+    run(root, "tag attach pii column:sales.orders.id")
+    shown = data(root, "object show table:sales.orders")
+    assert shown["tags"] == [{"name": "gold", "inherited": False}]
+    assert shown["column_tags"] == [{"name": "pii", "column_id": 1}]
+    assert not root.GetGovernance(object=named("column:main.sales.orders.id")).column_tags
+    run(root, "tag drop pii")
+    assert data(root, "object show table:sales.orders")["column_tags"] == []
+
+
+def test_a_key_for_a_stranger_comes_with_a_note(root):
+    run(root, "user create ana")
+    assert root.growler.command("key", "create", "ana").stderr == ""
+    result = root.growler.command("key", "create", "anna")
+    assert (result.returncode, result.stdout.startswith("growler_key_")) == (0, True)
+    assert "anna is not a user of the metalake default" in result.stderr
+
+
+def test_a_policy_whose_last_role_is_dropped_admits_nobody(root):
+    root.create_tables("sales", "orders")
+    for line in (
+        "role create readers",
+        "role create cleared",
+        "grant allow readers catalog:main USE_CATALOG USE_SCHEMA SELECT_TABLE",
+        "user create ana readers cleared",
+        "tag create pii",
+        "tag attach pii table:sales.orders",
+        "policy create guard tag-access pii cleared",
+    ):
+        run(root, line)
+    ana = Governor(root.growler.acting_as(run(root, "key create ana").strip()))
+    ana.table("sales.orders")
+    for line in ("role drop cleared", "role create cleared", "user add-role ana cleared"):
+        run(root, line)
+        with refused("TABLE_NOT_FOUND"):
+            ana.table("sales.orders")

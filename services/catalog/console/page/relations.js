@@ -122,7 +122,7 @@ export function tableBody({ metadata, ...table }) {
       ["Snapshots", number(snapshots.length)],
       ["Storage", storageSystem(metadata.location)],
     ]),
-    schemaSection(schema, table.column_tags),
+    schemaSection(schema, table.governance.column_tags),
     snapshotsSection(metadata),
     section(
       "Details",
