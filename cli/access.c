@@ -50,7 +50,9 @@ status command_user(arena *memory, int argc, char **argv) {
 status command_group(arena *memory, int argc, char **argv) {
     remote_command command = {
         "Manages a metalake's groups.",
-        "A caller is in a group if its token lists it, or after `growler user join`.\n\nExamples:\n"
+        "A caller is in a group if its token lists it, or after `growler user join`. `show` lists\n"
+        "those of the latter that you may see, which takes MANAGE_USERS or "
+        "MANAGE_GRANTS.\n\nExamples:\n"
         "  growler group create finance analysts\n"
         "  growler group show finance",
         .actions = {[1] = FLAG_LIST(member_actions)}};
@@ -91,7 +93,7 @@ static json_t *column_tags_to_json(const ApiGetGovernanceResponse *rules) {
     for (size_t i = 0; i < rules->n_column_tags; i++) {
         const ApiColumnTag *each = rules->column_tags[i];
         json_array_append_new(all,
-                              json_pack("{ss si}", "name", each->tag, "column_id", each->field_id));
+                              json_pack("{ss si}", "tag", each->tag, "field_id", each->field_id));
     }
     return all;
 }

@@ -171,7 +171,7 @@ static status show(invocation *self) {
     if (found->kind_case == API_DEFINITION__KIND_GROUP) {
         text_list members = {0};
         TRY(find_members(self, found->name, &members));
-        json_object_set_new(shown, "users", json_from_texts(members));
+        json_object_set_new(shown, "visible_users", json_from_texts(members));
     }
     if (found->kind_case == API_DEFINITION__KIND_ROLE) {
         json_t *grants = json_array();

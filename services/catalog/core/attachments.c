@@ -31,6 +31,22 @@ static status check_may_attach(const governed *object, const StoredEntry *defini
     return require_ownership(held, &object->current->entries, object->entry);
 }
 
+/* Their count if it is not among them. */
+static size_t find_attached(const StoredGovernance *rules, uint64_t id, uint32_t column_mark) {
+    size_t at = 0;
+    while (at < rules->n_attachments && (rules->attachments[at]->definition_id != id ||
+                                         rules->attachments[at]->column != column_mark)) {
+        at++;
+    }
+    return at;
+}
+
+/* Before the request, which may name it twice. */
+static bool was_attached(const governed *object, uint64_t id) {
+    const StoredGovernance *old = object->entry->governance;
+    return old != NULL && find_attached(old, id, object->column) < old->n_attachments;
+}
+
 typedef enum { ATTACH, DETACH, DETACH_PRESENT } operation;
 
 static status apply(const governed *object, StoredEntry__KindCase kind, text_list names,
@@ -39,13 +55,8 @@ static status apply(const governed *object, StoredEntry__KindCase kind, text_lis
         const StoredEntry *definition = NULL;
         TRY(see_definition(&object->catalog.rights, kind, names.items[i], &definition));
         TRY(check_may_attach(object, definition));
-        size_t at = 0;
-        while (at < rules->n_attachments &&
-               (rules->attachments[at]->definition_id != definition->id ||
-                rules->attachments[at]->column != object->column)) {
-            at++;
-        }
-        REQUIRE(wanted != DETACH_PRESENT || at < rules->n_attachments, NOTHING_TO_REMOVE,
+        size_t at = find_attached(rules, definition->id, object->column);
+        REQUIRE(wanted != DETACH_PRESENT || was_attached(object, definition->id), NOTHING_TO_REMOVE,
                 "%s is not attached to the object itself, so nothing was changed",
                 definition->name);
         if (wanted == ATTACH && at == rules->n_attachments) {

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from functools import partial
 
 import pytest
 
@@ -215,12 +216,31 @@ def test_the_api_ignores_what_is_not_there_unless_asked(root, method, fields):
         getattr(root, method)(**fields, require_present=True)
 
 
+def test_what_is_required_must_be_present_before_the_request(root):
+    root.create_tables("sales", "orders")
+    for line in ("role create r", "user create ana r", "tag create pii"):
+        run(root, line)
+    attach = partial(root.UpdateAttachments, object=ORDERS, require_present=True)
+    with refused("NOTHING_TO_REMOVE"):
+        attach(add_tags=["pii"], remove_tags=["pii"])
+    attach(add_tags=["pii"])
+    attach(remove_tags=["pii", "pii"])
+    assert data(root, "tag find pii") == []
+
+    remove = partial(root.UpdateDefinition, name=named("user:ana"), require_present=True)
+    for _ in ("first", "retry"):
+        assert not remove(remove={"roles": ["r", "r"]}, request_id="once").definition.user.roles
+
+
 def test_a_group_shows_its_users(root):
     for line in ("group create team", "group create idle", "user create ana", "user create bo"):
         run(root, line)
     run(root, "user join bo team")
-    assert data(root, "group show team")["users"] == ["bo"]
-    assert data(root, "group show idle")["users"] == []
+    assert data(root, "group show team")["visible_users"] == ["bo"]
+    assert data(root, "group show idle")["visible_users"] == []
+    run(root, "user join ana team")
+    ana = Governor(root.growler.acting_as(run(root, "key create ana").strip()))
+    assert data(ana, "group show team")["visible_users"] == ["ana"]
 
 
 def test_a_table_shows_the_tags_on_its_columns(root):
@@ -230,7 +250,7 @@ def test_a_table_shows_the_tags_on_its_columns(root):
     run(root, "tag attach pii column:sales.orders.id")
     shown = data(root, "object show table:sales.orders")
     assert shown["tags"] == [{"name": "gold", "inherited": False}]
-    assert shown["column_tags"] == [{"name": "pii", "column_id": 1}]
+    assert shown["column_tags"] == [{"tag": "pii", "field_id": 1}]
     assert not root.GetGovernance(object=named("column:main.sales.orders.id")).column_tags
     run(root, "tag drop pii")
     assert data(root, "object show table:sales.orders")["column_tags"] == []
